@@ -1,0 +1,145 @@
+package gateway
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"sync/atomic"
+	"time"
+)
+
+// freshFor is how long after the gate made a command its verdict is taken as current.
+const freshFor = time.Second
+
+// An ApprovedCommand is a call that may run, once. Only a gate can make a
+// usable one, and nothing can change its arguments. Copies share the one use.
+//
+// Spend it with Run or Release, or give it up with Discard.
+type ApprovedCommand struct {
+	*approval
+}
+
+type approval struct {
+	gate    *Gate
+	id      string
+	call    Call
+	verdict Verdict
+	request *Request // nil if no person was asked
+	made    time.Time
+	spent   atomic.Bool
+}
+
+func (g *Gate) newCommand(id string, call Call, verdict Verdict, req *Request) *ApprovedCommand {
+	return &ApprovedCommand{&approval{gate: g, id: id, call: call, verdict: verdict, request: req, made: now()}}
+}
+
+// ID names the call in the audit log, and can serve as an idempotency key.
+func (c *ApprovedCommand) ID() string { return c.id }
+
+// Call returns a copy of the call, with the approver's edit if there was one.
+func (c *ApprovedCommand) Call() Call { return c.call.clone() }
+
+// Approver returns who approved the call, and false if policy allowed it.
+func (c *ApprovedCommand) Approver() (Approver, bool) {
+	if c.request == nil {
+		return Approver{}, false
+	}
+	return c.request.Decision.By, true
+}
+
+// Edited reports whether the approver changed the arguments. Tell the agent if so.
+func (c *ApprovedCommand) Edited() bool {
+	return c.request != nil && c.request.Decision.Args != nil
+}
+
+// Run spends the command: it calls execute, records the outcome and returns
+// execute's error. It does not call execute if the command is spent, if ctx has
+// ended, or if policy now refuses the call.
+func (c *ApprovedCommand) Run(ctx context.Context, execute func(context.Context, Call) error) error {
+	if err := c.begin(ctx); err != nil {
+		return err
+	}
+	outcome, why := Unknown, "the executor panicked"
+	defer func() { c.finish(outcome, why) }()
+	err := execute(ctx, c.Call())
+	switch {
+	case err == nil:
+		outcome, why = Succeeded, ""
+	case ctx.Err() != nil && errors.Is(err, ctx.Err()):
+		why = "its caller left while it ran"
+	default:
+		outcome, why = Failed, err.Error()
+	}
+	return err
+}
+
+// Release spends the command on an executor that will not report back, such as
+// a coding agent behind a hook. It refuses what Run would refuse.
+func (c *ApprovedCommand) Release(ctx context.Context) (Call, error) {
+	if err := c.begin(ctx); err != nil {
+		return Call{}, err
+	}
+	c.finish(Released, "")
+	return c.Call(), nil
+}
+
+// Discard gives the command up, if it is still unspent, and records why.
+func (c *ApprovedCommand) Discard(why string) {
+	if c.take() == nil {
+		c.finish(NotRun, why)
+	}
+}
+
+func (c *ApprovedCommand) take() error {
+	if c == nil || c.approval == nil {
+		return fmt.Errorf("%w: no gate approved this command", ErrInvalid)
+	}
+	if c.spent.Swap(true) {
+		return ErrSpent
+	}
+	return nil
+}
+
+func (c *ApprovedCommand) begin(ctx context.Context) error {
+	if err := c.take(); err != nil {
+		return err
+	}
+	err := callerGone(ctx)
+	switch age := now().Sub(c.made).Abs(); {
+	case err != nil:
+	case age > claimWindow:
+		err = fmt.Errorf("%w: the approval lapsed", ErrCancelled)
+	case age > freshFor:
+		err = c.gate.recheck(c.call, c.verdict)
+	}
+	if err != nil {
+		c.finish(NotRun, err.Error())
+	}
+	return err
+}
+
+func (c *ApprovedCommand) finish(outcome Outcome, why string) {
+	record := outcomeRecord(c.id, c.call, outcome, why)
+	if c.request == nil {
+		c.gate.journal.appendOutcome(record)
+		return
+	}
+	c.gate.warn("record an outcome", c.gate.finishRequest(*c.request, record))
+}
+
+func outcomeRecord(id string, call Call, outcome Outcome, why string) Record {
+	record := newRecord(RecordFinished, id, call)
+	record.Outcome, record.Reason = outcome, keptText(why)
+	return record
+}
+
+// finishRequest saves the outcome of a spent request.
+func (g *Gate) finishRequest(req Request, record Record) error {
+	req.Outcome, req.Error = record.Outcome, record.Reason
+	req.Version++
+	if err := g.journal.commit(Change{Request: &req, Records: []Record{record}}); err != nil {
+		return err
+	}
+	g.queue.publish(Event{Kind: EventUpdated, Request: &req})
+	return nil
+}

@@ -1,0 +1,110 @@
+package gateway
+
+import (
+	"context"
+	"sync"
+	"time"
+)
+
+// outcomeDelay is how long an outcome waits for a commit to join.
+const outcomeDelay = 50 * time.Millisecond
+
+// A journal is the gate's only way to write. Calls that arrive together share a
+// commit, and whoever has the turn writes for all, so a lone call is handed to
+// no other goroutine.
+type journal struct {
+	store Store
+	turn  chan struct{} // full while someone writes; guards lease
+	lease leaseKeeper
+
+	mu       sync.Mutex // guards the rest
+	next     *batch
+	outcomes []Record
+	flush    *time.Timer
+}
+
+type batch struct {
+	records []Record
+	done    chan struct{}
+	err     error
+}
+
+func newJournal(store Store, name string, head int64) *journal {
+	j := &journal{
+		store: store,
+		turn:  make(chan struct{}, 1),
+		lease: leaseKeeper{name: name, head: head, running: map[string]int64{}},
+	}
+	j.flush = time.AfterFunc(outcomeDelay, func() { _ = j.commit(Change{}) })
+	j.flush.Stop()
+	return j
+}
+
+// append returns once the record is committed.
+func (j *journal) append(record Record) error {
+	j.mu.Lock()
+	if j.next == nil {
+		j.next = &batch{done: make(chan struct{})}
+	}
+	mine := j.next
+	mine.records = append(mine.records, record)
+	j.mu.Unlock()
+
+	select {
+	case <-mine.done:
+	case j.turn <- struct{}{}:
+		j.mu.Lock()
+		unwritten := j.next == mine
+		if unwritten {
+			j.next = nil
+		}
+		j.mu.Unlock()
+		if unwritten {
+			mine.err = j.write(Change{Records: mine.records})
+			close(mine.done)
+		}
+		<-j.turn
+	}
+	return mine.err
+}
+
+// appendOutcome returns at once. If the record is lost, the lease marks the call unknown.
+func (j *journal) appendOutcome(record Record) {
+	j.mu.Lock()
+	defer j.mu.Unlock()
+	if len(j.outcomes) == 0 {
+		j.flush.Reset(outcomeDelay)
+	}
+	j.outcomes = append(j.outcomes, record)
+}
+
+// commit writes a change in a transaction of its own. The empty change writes
+// the waiting outcomes, and renews the lease if that is due.
+func (j *journal) commit(change Change) error {
+	j.turn <- struct{}{}
+	defer func() { <-j.turn }()
+	return j.write(change)
+}
+
+func (j *journal) write(change Change) error {
+	j.mu.Lock()
+	outcomes := j.outcomes
+	j.outcomes = nil
+	j.mu.Unlock()
+
+	change.Records = append(outcomes[:len(outcomes):len(outcomes)], change.Records...)
+	renewed := j.lease.renew(&change)
+	if len(change.Records)+len(change.Put)+len(change.Remove) == 0 && change.Request == nil {
+		return nil
+	}
+	// A commit serves many callers, so none of their contexts may cut it short.
+	head, err := j.store.Commit(context.Background(), change)
+	if err != nil {
+		j.mu.Lock()
+		j.outcomes = append(outcomes, j.outcomes...)
+		j.mu.Unlock()
+		return err
+	}
+	j.lease.committed(change.Records, head, renewed)
+	return nil
+}

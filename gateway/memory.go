@@ -1,0 +1,140 @@
+package gateway
+
+import (
+	"bytes"
+	"cmp"
+	"context"
+	"iter"
+	"slices"
+	"strings"
+	"sync"
+)
+
+// A MemoryStore is a [Store] that lasts as long as its process, and grows with
+// every call.
+type MemoryStore struct {
+	mu       sync.Mutex // guards all fields
+	log      []Entry
+	requests map[string]Request
+	items    map[itemKey][]byte
+}
+
+type itemKey struct{ kind, key string }
+
+// NewMemoryStore returns an empty store.
+func NewMemoryStore() *MemoryStore {
+	return &MemoryStore{requests: map[string]Request{}, items: map[itemKey][]byte{}}
+}
+
+// Commit implements [Store].
+func (m *MemoryStore) Commit(_ context.Context, change Change) (int64, error) {
+	m.mu.Lock()
+	defer m.mu.Unlock()
+	if req := change.Request; req != nil && m.requests[req.ID].Version != req.Version-1 {
+		return 0, ErrConflict
+	}
+	for _, item := range change.Remove {
+		if value, ok := m.items[itemKey{item.Kind, item.Key}]; !ok || !bytes.Equal(value, item.Value) {
+			return 0, ErrConflict
+		}
+	}
+	var head Entry
+	if len(m.log) > 0 {
+		head = m.log[len(m.log)-1]
+	}
+	entries, err := Chain(head, change.Records)
+	if err != nil {
+		return 0, err
+	}
+	m.log = append(m.log, entries...)
+	if req := change.Request; req != nil {
+		m.requests[req.ID] = *req
+	}
+	for _, item := range change.Remove {
+		delete(m.items, itemKey{item.Kind, item.Key})
+	}
+	for _, item := range change.Put {
+		m.items[itemKey{item.Kind, item.Key}] = item.Value
+	}
+	return int64(len(m.log)), nil
+}
+
+// Request implements [Store].
+func (m *MemoryStore) Request(_ context.Context, id string) (Request, error) {
+	m.mu.Lock()
+	defer m.mu.Unlock()
+	req, ok := m.requests[id]
+	if !ok {
+		return req, ErrNotFound
+	}
+	return req, nil
+}
+
+// OpenRequests implements [Store].
+func (m *MemoryStore) OpenRequests(context.Context) ([]Request, error) {
+	return m.requestsWhere((*Request).Open), nil
+}
+
+func (m *MemoryStore) requestsWhere(match func(*Request) bool) []Request {
+	m.mu.Lock()
+	defer m.mu.Unlock()
+	var found []Request
+	for _, req := range m.requests {
+		if match(&req) {
+			found = append(found, req)
+		}
+	}
+	return found
+}
+
+// History implements [Store].
+func (m *MemoryStore) History(_ context.Context, q HistoryQuery) iter.Seq2[Request, error] {
+	newerFirst := func(a, b Request) int { return cmp.Or(b.ResolvedAt.Compare(a.ResolvedAt), cmp.Compare(b.ID, a.ID)) }
+	found := m.requestsWhere(func(req *Request) bool {
+		return req.Status != Pending &&
+			(q.Before.IsZero() || newerFirst(Request{ResolvedAt: q.Before, ID: q.BeforeID}, *req) < 0) &&
+			(q.Agent == "" || q.Agent == req.Call.Agent) &&
+			(q.Status == "" || q.Status == req.Status) &&
+			strings.Contains(req.SearchText(), strings.ToLower(q.Text))
+	})
+	slices.SortFunc(found, newerFirst)
+	return withoutErrors(slices.All(found))
+}
+
+// Log implements [Store].
+func (m *MemoryStore) Log(_ context.Context, q LogQuery) iter.Seq2[Entry, error] {
+	m.mu.Lock()
+	defer m.mu.Unlock()
+	entries := m.log
+	if q.Before > 0 {
+		entries = entries[:min(q.Before-1, int64(len(entries)))]
+	}
+	entries = entries[min(q.After, int64(len(entries))):]
+	if q.NewestFirst {
+		return withoutErrors(slices.Backward(entries))
+	}
+	return withoutErrors(slices.All(entries))
+}
+
+// Items implements [Store].
+func (m *MemoryStore) Items(_ context.Context, kind string) ([]Item, error) {
+	m.mu.Lock()
+	defer m.mu.Unlock()
+	var items []Item
+	for key, value := range m.items {
+		if key.kind == kind {
+			items = append(items, Item{Kind: kind, Key: key.key, Value: value})
+		}
+	}
+	return items, nil
+}
+
+func withoutErrors[T any](values iter.Seq2[int, T]) iter.Seq2[T, error] {
+	return func(yield func(T, error) bool) {
+		for _, value := range values {
+			if !yield(value, nil) {
+				return
+			}
+		}
+	}
+}

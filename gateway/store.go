@@ -1,0 +1,89 @@
+package gateway
+
+import (
+	"context"
+	"errors"
+	"iter"
+	"strings"
+	"time"
+)
+
+// ErrConflict means that another writer got there first, and nothing was written.
+var ErrConflict = errors.New("changed by another writer")
+
+// A Store keeps requests, the audit log and small named items. It needs only an
+// atomic, conditional write: every rule about what may change is the gate's.
+// A Store must be safe for concurrent use.
+type Store interface {
+	// Commit applies all of the change or none of it. It returns the number of
+	// the last entry in the log.
+	Commit(context.Context, Change) (seq int64, err error)
+	// Request returns one request, or [ErrNotFound].
+	Request(ctx context.Context, id string) (Request, error)
+	// OpenRequests returns the requests that are [Request.Open].
+	OpenRequests(context.Context) ([]Request, error)
+	// History yields requests that are no longer pending, last resolved first.
+	History(context.Context, HistoryQuery) iter.Seq2[Request, error]
+	// Log yields entries of the audit log.
+	Log(context.Context, LogQuery) iter.Seq2[Entry, error]
+	// Items returns all items of one kind.
+	Items(ctx context.Context, kind string) ([]Item, error)
+}
+
+// A Change is one atomic write.
+type Change struct {
+	// Records are appended to the log, through [Chain].
+	Records []Record
+	// Request is saved if the stored one is a Version behind it (or absent, for
+	// version 1). Otherwise the commit fails with [ErrConflict].
+	Request *Request
+	// Remove deletes items. Each must still be stored with the given value, or
+	// the commit fails with [ErrConflict].
+	Remove []Item
+	// Put adds or replaces items, after Remove.
+	Put []Item
+	// Sync asks that the change survive a power cut, and not only a crash.
+	Sync bool
+}
+
+// An Item is a small stored value, such as a grant or the hash of a token.
+type Item struct {
+	Kind, Key string
+	Value     []byte
+}
+
+// A HistoryQuery selects resolved requests. Zero fields select everything.
+type HistoryQuery struct {
+	// Before and BeforeID name the ResolvedAt and ID of the request to go on after.
+	Before   time.Time
+	BeforeID string
+	Agent    string
+	Status   Status
+	// Text must occur in [Request.SearchText], in any case.
+	Text string
+}
+
+// SearchText is the lower-case text that a history search looks through.
+// It has no arguments while the request is open.
+func (r *Request) SearchText() string {
+	parts := []string{r.Code, r.Call.Agent, r.Call.Tool, r.Call.Project, r.Decision.By.Name}
+	if !r.Open() {
+		parts = append(parts, r.Verdict.Rule, r.Decision.Reason, string(r.Call.Args), string(r.Decision.Args))
+	}
+	return strings.ToLower(strings.Join(parts, "\n"))
+}
+
+// A LogQuery selects entries. Zero fields select everything.
+type LogQuery struct {
+	// After and Before bound the entries' numbers, exclusively.
+	After, Before int64
+	NewestFirst   bool
+}
+
+// lastEntry returns the head of the log, or the zero Entry if it is empty.
+func lastEntry(ctx context.Context, store Store) (Entry, error) {
+	for entry, err := range store.Log(ctx, LogQuery{NewestFirst: true}) {
+		return entry, err
+	}
+	return Entry{}, nil
+}
