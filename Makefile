@@ -1,0 +1,81 @@
+# `make run` and `make test` install what they need. See docs/desktop.md.
+
+export PATH := $(CURDIR)/build/tools/node/bin:$(PATH)
+
+SYSTEM := $(shell uname -s)
+DESKTOP_TAGS := desktop,production,webkit2_41
+LINT := build/tools/golangci-lint run --allow-parallel-runners
+# Make before 4.0, which macOS has, does not search the PATH set above.
+NPM := cd frontend && npm
+
+ifeq ($(SYSTEM),Darwin)
+export CGO_LDFLAGS += -framework UniformTypeIdentifiers
+endif
+
+.PHONY: run build desktop app test lint test-go test-frontend test-desktop cross bench interop modules
+.NOTPARALLEL:
+
+ifeq ($(SYSTEM),Darwin)
+run: app
+	open build/bin/Airlock.app
+else ifeq ($(DISPLAY)$(WAYLAND_DISPLAY),)
+run: build
+	@echo "There is no display, so this is the gate alone. Open the link below in a browser."
+	build/bin/airlock serve --link
+else
+run: build desktop
+	build/bin/airlock-desktop
+endif
+
+build:
+	CGO_ENABLED=0 go build -o build/bin/airlock .
+
+desktop:
+	@build/setup.sh desktop
+	CGO_ENABLED=1 go build -tags $(DESKTOP_TAGS) -o build/bin/airlock-desktop .
+
+app: build desktop
+	build/darwin/bundle.sh
+
+test: lint test-go test-frontend test-desktop cross
+
+lint:
+	@build/setup.sh desktop lint
+	$(LINT) ./...
+	$(LINT) --build-tags $(DESKTOP_TAGS),interop . ./app/... ./build/...
+
+test-go:
+	@build/setup.sh compiler
+	go test -race ./gateway/... ./mobileapi/...
+	go test $$(go list ./... | grep -Ev '/airlock/(gateway|mobileapi|frontend/node_modules)(/|$$)')
+
+test-frontend: build modules
+	@build/setup.sh browser
+	$(NPM) run check
+	$(NPM) test
+
+test-desktop: build desktop modules
+ifeq ($(SYSTEM),Linux)
+	@build/setup.sh xvfb
+	$(NPM) run test:desktop
+else
+	@echo "Skipping the desktop tests, which need Xvfb and D-Bus."
+endif
+
+# The macOS app needs Apple's SDK, so elsewhere only its Go is checked.
+cross:
+	GOOS=windows GOARCH=amd64 CGO_ENABLED=0 go build -tags $(DESKTOP_TAGS) -ldflags '-H windowsgui' -o build/bin/windows/airlock-desktop.exe .
+	GOOS=windows GOARCH=amd64 CGO_ENABLED=0 go build -o build/bin/windows/airlock.exe .
+	GOOS=darwin GOARCH=arm64 CGO_ENABLED=0 go build ./...
+
+bench: build desktop modules
+	@build/setup.sh browser xvfb
+	go run ./build/bench
+	$(NPM) run bench
+
+interop: build
+	@build/setup.sh node
+	go test -tags interop ./build/interop
+
+modules:
+	@build/setup.sh node modules

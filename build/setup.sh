@@ -1,0 +1,112 @@
+#!/bin/sh
+# Installs whichever of the named needs are missing, and says so.
+# Usage: build/setup.sh compiler|desktop|lint|node|modules|browser|xvfb...
+set -eu
+cd "$(dirname "$0")/.."
+
+LINT_VERSION=2.15.0
+NODE_MIRROR=${NODE_MIRROR:-https://nodejs.org/dist}
+tools=$PWD/build/tools
+PATH=$tools/node/bin:$PATH
+
+say() { echo "setup: $*" >&2; }
+fail() { say "$@"; exit 1; }
+have() { command -v "$1" >/dev/null; }
+
+as_root() {
+	if [ "$(id -u)" = 0 ]; then
+		"$@"
+	elif have sudo; then
+		sudo "$@"
+	else
+		fail "there is no sudo here, so run this as root and try again: $*"
+	fi
+}
+
+# Other systems name their packages differently, and are left to their owners.
+debian() {
+	have apt-get || return 0
+	missing=
+	for package; do
+		[ "$(dpkg-query -W -f '${db:Status-Status}' "$package" 2>/dev/null)" = installed ] || missing="$missing $package"
+	done
+	[ -n "$missing" ] || return 0
+	say "installing$missing"
+	as_root apt-get update -q || say "apt-get update failed; trying with the package lists at hand"
+	# shellcheck disable=SC2086 # one word a package
+	as_root env DEBIAN_FRONTEND=noninteractive apt-get install -qy --no-install-recommends $missing
+}
+
+need_compiler() {
+	debian gcc libc6-dev
+	have cc || fail "install a C compiler (on a Mac: xcode-select --install)"
+}
+
+need_desktop() {
+	need_compiler
+	[ "$(uname -s)" = Linux ] || return 0
+	debian pkg-config libgtk-3-dev libwebkit2gtk-4.1-dev
+	pkg-config --exists gtk+-3.0 webkit2gtk-4.1 || fail "install pkg-config and the development files of GTK 3 and WebKitGTK 4.1"
+}
+
+need_lint() {
+	[ "$("$tools/golangci-lint" version --short 2>/dev/null)" != $LINT_VERSION ] || return 0
+	say "installing golangci-lint $LINT_VERSION in build/tools"
+	GOBIN=$tools go install "github.com/golangci/golangci-lint/v2/cmd/golangci-lint@v$LINT_VERSION"
+}
+
+# The range is Vite's.
+node_is_recent() {
+	have node && have npm && node -e '
+		const [major, minor] = process.versions.node.split(".").map(Number);
+		process.exit(major > 22 || (major === 22 && minor >= 12) || (major === 20 && minor >= 19) ? 0 : 1);'
+}
+
+download_node() {
+	debian curl ca-certificates
+	system=$(uname -s | tr '[:upper:]' '[:lower:]')-$(uname -m | sed 's/x86_64/x64/; s/aarch64/arm64/')
+	release=$NODE_MIRROR/latest-v24.x
+	say "installing Node.js from $release in build/tools"
+	rm -rf "$tools/node"
+	mkdir -p "$tools/node"
+	(
+		cd "$tools/node"
+		sum=$(curl -fsSL "$release/SHASUMS256.txt" | grep -e "-$system\.tar\.gz$") ||
+			fail "could not download Node.js; install version 22.12 or later and try again"
+		archive=${sum##* }
+		curl -fsSLO "$release/$archive"
+		echo "$sum" | if have sha256sum; then sha256sum -c -; else shasum -a 256 -c -; fi
+		tar -xzf "$archive" --strip-components 1
+		rm "$archive"
+	)
+	hash -r
+}
+
+need_node() {
+	node_is_recent || download_node
+	[ "$(npm --version | cut -d. -f1)" -lt 11 ] || return 0
+	say "installing npm 11 in build/tools"
+	npm install --global --prefix "$tools/node" npm@11
+	hash -r
+}
+
+# npm ci writes its own copy of the lock file last.
+need_modules() {
+	installed=frontend/node_modules/.package-lock.json
+	[ ! -f $installed ] || [ -n "$(find frontend/package-lock.json -newer $installed)" ] || return 0
+	say "installing the front end's packages"
+	(cd frontend && npm ci --no-audit --no-fund)
+}
+
+need_browser() {
+	have chromium || debian chromium
+	debian fonts-dejavu-core
+}
+
+need_xvfb() {
+	debian xvfb xdotool dbus libglib2.0-bin dunst openbox xfce4-panel gnome-keyring imagemagick fonts-dejavu-core
+}
+
+for need; do
+	"need_$need"
+done
