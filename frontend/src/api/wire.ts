@@ -1,0 +1,248 @@
+// Generated from mobileapi/wire.go by `npm run build`. Do not edit.
+
+export interface Approval {
+  id: string;
+  code: string;
+  agentId: string;
+  tool: string;
+  args?: unknown;
+  argsText?: string;
+  createdAt: string;
+  timeoutMs?: number;
+  expiresAt?: string;
+  reason?: string;
+  context?: Context;
+  kind: string;
+  provider?: string;
+  escalated?: boolean;
+  session?: string;
+  dir?: string;
+  project?: string;
+  rule: string;
+  why: string;
+  causes: Cause[];
+  offer: Scope[];
+  brief?: Brief;
+  status?: string;
+  resolvedAt?: string;
+  decidedBy?: string;
+  decidedVia?: string;
+  editedArgsText?: string;
+  outcome?: string;
+  error?: string;
+  cut?: boolean;
+}
+
+export interface Context {
+  reason?: string;
+}
+
+export interface Cause {
+  rule: string;
+  reason: string;
+  arg?: string;
+  part?: string;
+  granted?: boolean;
+}
+
+export interface Scope {
+  kind: string;
+  value: string;
+  tool?: string;
+  label: string;
+}
+
+export interface Brief {
+  lines: string[];
+  whole: boolean;
+}
+
+export interface Approvals {
+  approvals: Approval[];
+  next?: string;
+}
+
+export interface Decision {
+  decision: string;
+  reason?: string;
+  args?: unknown;
+  allow?: Allowance;
+  surface?: string;
+}
+
+export interface Allowance {
+  session?: boolean;
+  durationMs?: number;
+  always?: boolean;
+  anyProject?: boolean;
+}
+
+export interface Decisions {
+  ids: string[];
+  decision: string;
+  reason?: string;
+  include_flagged?: boolean;
+  surface?: string;
+}
+
+export interface Result {
+  ok: boolean;
+  approved?: string[];
+  denied?: string[];
+  skipped?: string[];
+  grants?: Grant[];
+}
+
+export interface Error {
+  error: string;
+  code?: string;
+}
+
+export interface Grant {
+  id: string;
+  agentId: string;
+  scope: Scope;
+  label: string;
+  source: string;
+  rule: string;
+  project?: string;
+  anyProject?: boolean;
+  sessionId?: string;
+  createdAt: string;
+  expiresAt?: string;
+  createdBy: string;
+  approvalId: string;
+}
+
+export interface Grants {
+  grants: Grant[];
+}
+
+export interface Message {
+  type: string;
+  request?: Approval;
+  badgeCount?: number;
+  id?: string;
+  code?: string;
+  action?: string;
+  result?: string;
+  decidedBy?: string;
+  decidedVia?: string;
+  event?: Activity;
+  now?: string;
+  pause?: Pause;
+  topic?: string;
+}
+
+export interface Pause {
+  by: string;
+  since: string;
+}
+
+export interface Activity {
+  id: string;
+  kind: string;
+  agentId: string;
+  title: string;
+  body: string;
+  severity: string;
+  createdAt: string;
+}
+
+export interface Activities {
+  events: Activity[];
+}
+
+export interface Health {
+  status: string;
+  version: string;
+  uptime: number;
+  pendingApprovals: number;
+  dataPlane: DataPlane;
+  mcpHealth: Record<string, string>;
+  upstreams: Part[];
+  channels: Part[];
+  agents: string[];
+  configPath: string;
+  configError?: string;
+  pause?: Pause;
+}
+
+export interface DataPlane {
+  status: string;
+  host: string;
+  port: number;
+}
+
+export interface Part {
+  name: string;
+  state: string;
+  detail: string;
+}
+
+export interface Device {
+  id: string;
+  name: string;
+  platform: string;
+  createdAt: string;
+  updatedAt: string;
+  current?: boolean;
+}
+
+export interface Devices {
+  devices: Device[];
+}
+
+export interface Link {
+  code: string;
+  url?: string;
+  expiresAt: string;
+}
+
+export interface SignIn {
+  code: string;
+  name: string;
+}
+
+export interface Session {
+  id: string;
+  name: string;
+  token: string;
+}
+
+export interface Stats {
+  buckets: Bucket[];
+  frequent: Prompt[];
+}
+
+export interface Bucket {
+  start: string;
+  calls: number;
+  prompts: number;
+}
+
+export interface Prompt {
+  approvalId: string;
+  agentId: string;
+  project?: string;
+  offer: Scope[];
+  count: number;
+}
+
+export interface Setup {
+  clients: CodingAgent[];
+}
+
+export interface CodingAgent {
+  id: string;
+  name: string;
+  installed: boolean;
+  connected: boolean;
+  problem?: string;
+}
+
+export interface Connection {
+  path: string;
+  diff: string;
+  note?: string;
+}
