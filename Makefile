@@ -1,11 +1,8 @@
 # `make run` and `make test` install what they need. See docs/desktop.md.
 
-export PATH := $(CURDIR)/build/tools/node/bin:$(PATH)
-
 SYSTEM := $(shell uname -s)
 DESKTOP_TAGS := desktop,production,webkit2_41
 LINT := build/tools/golangci-lint run --allow-parallel-runners
-# Make before 4.0, which macOS has, does not search the PATH set above.
 NPM := cd frontend && npm
 
 ifeq ($(SYSTEM),Darwin)

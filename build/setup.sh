@@ -5,9 +5,7 @@ set -eu
 cd "$(dirname "$0")/.."
 
 LINT_VERSION=2.15.0
-NODE_MIRROR=${NODE_MIRROR:-https://nodejs.org/dist}
 tools=$PWD/build/tools
-PATH=$tools/node/bin:$PATH
 
 say() { echo "setup: $*" >&2; }
 fail() { say "$@"; exit 1; }
@@ -55,39 +53,14 @@ need_lint() {
 	GOBIN=$tools go install "github.com/golangci/golangci-lint/v2/cmd/golangci-lint@v$LINT_VERSION"
 }
 
-# The range is Vite's.
-node_is_recent() {
-	have node && have npm && node -e '
-		const [major, minor] = process.versions.node.split(".").map(Number);
-		process.exit(major > 22 || (major === 22 && minor >= 12) || (major === 20 && minor >= 19) ? 0 : 1);'
-}
-
-download_node() {
-	debian curl ca-certificates
-	system=$(uname -s | tr '[:upper:]' '[:lower:]')-$(uname -m | sed 's/x86_64/x64/; s/aarch64/arm64/')
-	release=$NODE_MIRROR/latest-v24.x
-	say "installing Node.js from $release in build/tools"
-	rm -rf "$tools/node"
-	mkdir -p "$tools/node"
-	(
-		cd "$tools/node"
-		sum=$(curl -fsSL "$release/SHASUMS256.txt" | grep -e "-$system\.tar\.gz$") ||
-			fail "could not download Node.js; install version 22.12 or later and try again"
-		archive=${sum##* }
-		curl -fsSLO "$release/$archive"
-		echo "$sum" | if have sha256sum; then sha256sum -c -; else shasum -a 256 -c -; fi
-		tar -xzf "$archive" --strip-components 1
-		rm "$archive"
-	)
-	hash -r
-}
-
+# The version is the "engines" of frontend/package.json.
 need_node() {
-	node_is_recent || download_node
-	[ "$(npm --version | cut -d. -f1)" -lt 11 ] || return 0
-	say "installing npm 11 in build/tools"
-	npm install --global --prefix "$tools/node" npm@11
-	hash -r
+	have node || debian nodejs
+	have npm || debian npm
+	have npm && node -e '
+		const [major, minor] = process.versions.node.split(".").map(Number);
+		process.exit(major > 18 || (major === 18 && minor >= 18) ? 0 : 1);' ||
+		fail "install Node.js 18.18 or later, with npm"
 }
 
 # npm ci writes its own copy of the lock file last.
