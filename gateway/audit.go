@@ -69,6 +69,18 @@ func (e Entry) Record() (Record, error) {
 	return record, nil
 }
 
+// Heading returns the record's time and event without decoding the rest, for
+// scans of a long log. Both are zero if the entry is damaged.
+func (e Entry) Heading() (at time.Time, event string) {
+	// They are Record's first two fields, and neither has escapes.
+	stamp, rest, _ := bytes.Cut(bytes.TrimPrefix(e.Body, []byte(`{"time":"`)), []byte(`","event":"`))
+	name, _, _ := bytes.Cut(rest, []byte(`"`))
+	if at.UnmarshalText(stamp) != nil {
+		return time.Time{}, ""
+	}
+	return at, string(name)
+}
+
 func (e Entry) next(body []byte) Entry {
 	hash := sha256.New()
 	hash.Write(e.Hash)

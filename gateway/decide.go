@@ -39,7 +39,7 @@ func (g *Gate) Decide(ctx context.Context, id string, decision Decision) (Result
 	}
 	result, err := g.decide(held, decision)
 	if err == nil && len(result.Grants) > 0 {
-		result.Cleared = g.clearGranted()
+		result.Cleared = g.clearGranted(decision.By)
 	}
 	return result, err
 }

@@ -158,7 +158,7 @@ func (g *Gate) Grant(ctx context.Context, requestID string, remember Remember, b
 	if err := g.addGrants(grants, Change{Sync: true}, g.journal.commit); err != nil {
 		return Result{}, err
 	}
-	return Result{Request: req, Grants: grants, Cleared: g.clearGranted()}, nil
+	return Result{Request: req, Grants: grants, Cleared: g.clearGranted(by)}, nil
 }
 
 // Revoke ends a grant, or returns [ErrNotFound].
@@ -256,22 +256,26 @@ func (g *Gate) applyGrants(call Call, verdict Verdict) Verdict {
 	return verdict
 }
 
-// clearGranted approves the pending requests that grants now cover.
-func (g *Gate) clearGranted() (cleared []string) {
+// Granted reports whether grants now cover all that held a request.
+func (g *Gate) Granted(req Request) bool {
 	grants := *g.grants.Load()
+	return len(req.Verdict.Causes) > 0 && !slices.ContainsFunc(req.Verdict.Causes, func(cause Cause) bool {
+		return !slices.ContainsFunc(grants, func(gr Grant) bool { return gr.lifts(req.Call, cause) })
+	})
+}
+
+// clearGranted approves, in the granter's name, the pending requests that grants now cover.
+func (g *Gate) clearGranted(granter Approver) (cleared []string) {
 	for _, req := range g.Pending() {
-		// The stored verdict rules most requests out, without judging them again.
-		req.Verdict.Causes = slices.Clone(req.Verdict.Causes)
 		held := g.queue.get(req.ID)
-		if held == nil || g.applyGrants(req.Call, req.Verdict).Action != Allow {
+		if held == nil || !g.Granted(req) {
 			continue
 		}
 		verdict := g.Judge(req.Call)
-		if verdict.Action != Allow || len(grants) == 0 {
+		if verdict.Action != Allow {
 			continue
 		}
-		by := Approver{Name: grants[len(grants)-1].By.Name, Via: verdict.Rule}
-		if _, err := g.decide(held, Decision{Approve: true, By: by}); err == nil {
+		if _, err := g.decide(held, Decision{Approve: true, By: Approver{Name: granter.Name, Via: verdict.Rule}}); err == nil {
 			cleared = append(cleared, req.ID)
 		}
 	}

@@ -45,7 +45,7 @@ func (h *hold) stopTimer() {
 func (g *Gate) save(held *hold, next *Request, change Change) error {
 	next.Version++
 	if !next.Open() {
-		g.Redactor().scrub(next)
+		g.Redactor().Scrub(next)
 	}
 	change.Request = next
 	if err := g.journal.commit(change); err != nil {

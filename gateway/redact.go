@@ -178,8 +178,9 @@ func keptText(text string) string {
 	return strings.ToValidUTF8(kept, "\uFFFD")
 }
 
-// scrub replaces all that could be secret in a request that is no longer open.
-func (r Redactor) scrub(req *Request) {
+// Scrub replaces all that could be secret in a request, as the gate does when
+// the request stops being open.
+func (r Redactor) Scrub(req *Request) {
 	var editCut bool
 	req.Call.Args, req.Cut = r.Excerpt(req.Call.Args)
 	if req.Decision.Args != nil {

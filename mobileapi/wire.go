@@ -153,7 +153,7 @@ type Result struct {
 type Error struct {
 	Message string `json:"error"`
 	// Code is unauthorized, forbidden, invalid, blocked, not_found,
-	// approval_resolved, rate_limited or unavailable.
+	// approval_resolved or unavailable.
 	Code string `json:"code,omitzero"`
 	// Status is the HTTP status.
 	Status int `json:"-"`

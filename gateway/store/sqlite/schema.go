@@ -1,0 +1,115 @@
+package sqlite
+
+import (
+	"errors"
+	"fmt"
+	"time"
+
+	"modernc.org/sqlite"
+	sqlite3 "modernc.org/sqlite/lib"
+)
+
+// applicationID marks the file as Airlock's: "Airl".
+const applicationID = 0x4169726c
+
+// migrations[n] takes the schema from version n to n+1. A released one never changes.
+var migrations = []string{`
+CREATE TABLE audit (
+	seq  INTEGER PRIMARY KEY,
+	body TEXT NOT NULL,
+	hash BLOB NOT NULL
+);
+
+CREATE TABLE requests (
+	id          TEXT PRIMARY KEY,
+	version     INTEGER NOT NULL,
+	agent       TEXT NOT NULL,
+	status      TEXT NOT NULL,
+	resolved_at INTEGER, -- Unix nanoseconds
+	search      TEXT NOT NULL,
+	data        TEXT     -- null while the request is open
+);
+CREATE INDEX history ON requests (resolved_at, id, agent, status) WHERE resolved_at IS NOT NULL;
+
+-- True arguments stay in a table of their own, so that no lasting page ever held them.
+CREATE TABLE open_requests (
+	id   TEXT PRIMARY KEY,
+	data TEXT NOT NULL,
+	args BLOB,
+	edit BLOB
+);
+
+CREATE TABLE items (
+	kind  TEXT NOT NULL,
+	key   TEXT NOT NULL,
+	value BLOB NOT NULL,
+	PRIMARY KEY (kind, key)
+) WITHOUT ROWID;
+`}
+
+func (s *Store) prepare() error {
+	version, err := s.version()
+	if err != nil {
+		return err
+	}
+	if err := s.enterWAL(); err != nil {
+		return err
+	}
+	// fullfsync makes macOS really reach the disk.
+	if err := s.script("PRAGMA synchronous=NORMAL; PRAGMA secure_delete=ON; PRAGMA fullfsync=ON"); err != nil {
+		return err
+	}
+	if version < len(migrations) {
+		if err := s.transaction(s.migrate); err != nil {
+			return err
+		}
+	}
+	return s.readHead()
+}
+
+// enterWAL retries because SQLite does not wait for this lock, which another
+// process may hold while it opens the same new file.
+func (s *Store) enterWAL() (err error) {
+	for range 250 {
+		if err = s.script("PRAGMA journal_mode=WAL"); !hasCode(err, sqlite3.SQLITE_BUSY) {
+			break
+		}
+		time.Sleep(20 * time.Millisecond)
+	}
+	return err
+}
+
+func (s *Store) version() (int, error) {
+	var id, version, tables int
+	err := s.queryRow(`SELECT application_id, user_version, (SELECT count(*) FROM sqlite_schema)
+		FROM pragma_application_id, pragma_user_version`, &id, &version, &tables)
+	switch {
+	case hasCode(err, sqlite3.SQLITE_NOTADB) || hasCode(err, sqlite3.SQLITE_CORRUPT):
+		return 0, fmt.Errorf("the database is damaged; restore it from a backup, or move it away to start afresh: %w", err)
+	case err != nil:
+		return 0, err
+	case id != applicationID && tables > 0:
+		return 0, errors.New("this is another program's database")
+	case version > len(migrations):
+		return 0, fmt.Errorf("a newer Airlock wrote this database (schema %d, and this one knows %d); upgrade Airlock", version, len(migrations))
+	}
+	return version, nil
+}
+
+func (s *Store) migrate() error {
+	version, err := s.version() // again, now that no other process can change it
+	if err != nil {
+		return err
+	}
+	for _, migration := range migrations[version:] {
+		if err := s.script(migration); err != nil {
+			return err
+		}
+	}
+	return s.script(fmt.Sprintf("PRAGMA application_id=%d; PRAGMA user_version=%d", applicationID, len(migrations)))
+}
+
+func hasCode(err error, code int) bool {
+	failure, ok := errors.AsType[*sqlite.Error](err)
+	return ok && failure.Code()&0xff == code
+}

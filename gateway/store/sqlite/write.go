@@ -1,0 +1,152 @@
+package sqlite
+
+import (
+	"context"
+	"database/sql"
+	"errors"
+	"slices"
+	"strings"
+
+	"github.com/go-json-experiment/json"
+	"github.com/go-json-experiment/json/jsontext"
+	sqlite3 "modernc.org/sqlite/lib"
+
+	"github.com/airlock/airlock/gateway"
+)
+
+const rowsPerInsert = 32
+
+var errClosed = errors.New("the store is closed")
+
+// Commit implements [gateway.Store].
+func (s *Store) Commit(_ context.Context, change gateway.Change) (int64, error) {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	if s.closed {
+		return 0, errClosed
+	}
+	if onlyAppends(change) {
+		// One statement is its own transaction. If another process has appended
+		// since, the numbers clash and the full path reads the new head.
+		head, err := s.append(change.Records)
+		if err == nil {
+			s.head = head
+		}
+		if !hasCode(err, sqlite3.SQLITE_CONSTRAINT) {
+			return s.head.Seq, err
+		}
+	}
+	if change.Sync {
+		if err := s.script("PRAGMA synchronous=FULL"); err != nil {
+			return 0, err
+		}
+		defer func() { _ = s.script("PRAGMA synchronous=NORMAL") }() // at worst it stays slow
+	}
+	var head gateway.Entry
+	err := s.transaction(func() (err error) {
+		if err := s.apply(change); err != nil {
+			return err
+		}
+		if err := s.readHead(); err != nil {
+			return err
+		}
+		head, err = s.append(change.Records)
+		return err
+	})
+	if err == nil {
+		s.head = head
+	}
+	return s.head.Seq, err
+}
+
+func onlyAppends(change gateway.Change) bool {
+	return !change.Sync && change.Request == nil && len(change.Put)+len(change.Remove) == 0 && len(change.Records) <= rowsPerInsert
+}
+
+// readHead never moves back, so entries deleted under a running gate leave a gap that shows.
+func (s *Store) readHead() error {
+	statement, err := s.statement("SELECT seq, hash FROM audit WHERE seq > ? ORDER BY seq DESC LIMIT 1")
+	if err != nil {
+		return err
+	}
+	if err := statement.QueryRow(s.head.Seq).Scan(&s.head.Seq, &s.head.Hash); !errors.Is(err, sql.ErrNoRows) {
+		return err
+	}
+	return nil
+}
+
+// append writes records after the known head, and returns the new one.
+func (s *Store) append(records []gateway.Record) (gateway.Entry, error) {
+	head := s.head
+	entries, err := gateway.Chain(head, records)
+	if err != nil {
+		return head, err
+	}
+	for rows := range slices.Chunk(entries, rowsPerInsert) {
+		args := make([]any, 0, 3*len(rows))
+		for _, head = range rows {
+			args = append(args, head.Seq, string(head.Body), head.Hash)
+		}
+		if _, err := s.exec("INSERT INTO audit VALUES (?,?,?)"+strings.Repeat(",(?,?,?)", len(rows)-1), args...); err != nil {
+			return head, err
+		}
+	}
+	return head, nil
+}
+
+func (s *Store) apply(change gateway.Change) error {
+	if change.Request != nil {
+		if err := s.saveRequest(*change.Request); err != nil {
+			return err
+		}
+	}
+	for _, item := range change.Remove {
+		if err := s.changeOne("DELETE FROM items WHERE kind = ? AND key = ? AND value = ?", item.Kind, item.Key, item.Value); err != nil {
+			return err
+		}
+	}
+	for _, item := range change.Put {
+		if _, err := s.exec("INSERT OR REPLACE INTO items VALUES (?,?,?)", item.Kind, item.Key, item.Value); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+func (s *Store) changeOne(query string, args ...any) error {
+	changed, err := s.exec(query, args...)
+	if err == nil && changed != 1 {
+		return gateway.ErrConflict
+	}
+	return err
+}
+
+func (s *Store) saveRequest(req gateway.Request) error {
+	search := req.SearchText()
+	args, edit := []byte(req.Call.Args), []byte(req.Decision.Args)
+	if req.Open() {
+		req.Call.Args, req.Decision.Args = nil, nil // as blobs, they keep every byte
+	}
+	data, err := json.Marshal(&req, jsontext.AllowInvalidUTF8(true))
+	if err != nil {
+		return err
+	}
+	query := "INSERT OR IGNORE INTO requests VALUES (?1, ?2, ?3, ?4, ?5, ?6, ?7)"
+	if req.Version > 1 {
+		query = "UPDATE requests SET version = ?2, agent = ?3, status = ?4, resolved_at = ?5, search = ?6, data = ?7 WHERE id = ?1 AND version = ?2 - 1"
+	}
+	resolvedAt := sql.Null[int64]{V: req.ResolvedAt.UnixNano(), Valid: req.Status != gateway.Pending}
+	lasting := sql.Null[string]{V: string(data), Valid: !req.Open()}
+	if err := s.changeOne(query, req.ID, req.Version, req.Call.Agent, string(req.Status), resolvedAt, search, lasting); err != nil {
+		return err
+	}
+	if req.Open() {
+		_, err := s.exec("INSERT OR REPLACE INTO open_requests VALUES (?,?,?,?)", req.ID, string(data), args, edit)
+		return err
+	}
+	dropped, err := s.exec("DELETE FROM open_requests WHERE id = ?", req.ID)
+	if dropped > 0 {
+		s.wipeSoon()
+	}
+	return err
+}

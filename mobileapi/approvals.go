@@ -1,0 +1,155 @@
+package mobileapi
+
+import (
+	"cmp"
+	"errors"
+	"math"
+	"strings"
+	"time"
+
+	"github.com/airlock/airlock/gateway"
+)
+
+var done = Result{OK: true}
+
+// approvalOf is what the pending list and the history share.
+func approvalOf(req *gateway.Request) Approval {
+	a := Approval{
+		ID:        req.ID,
+		Code:      req.Code,
+		AgentID:   req.Call.Agent,
+		Tool:      req.Call.Tool,
+		Args:      req.Call.Args,
+		CreatedAt: Time{req.CreatedAt},
+		ExpiresAt: Time{req.ExpiresAt},
+		Reason:    cmp.Or(req.Decision.Reason, req.Call.Reason),
+		Context:   Context{Reason: req.Call.Reason},
+		Kind:      "call",
+		Escalated: req.Verdict.Escalated(),
+		Session:   req.Call.Session,
+		Dir:       req.Call.Dir,
+		Project:   req.Call.Project,
+		Rule:      req.Verdict.Rule,
+		Why:       req.Verdict.Reason,
+		Offer:     offerOf(req),
+	}
+	if provider, _, ok := strings.Cut(req.Call.Tool, "/"); ok {
+		a.Provider = provider
+	}
+	for _, cause := range req.Verdict.Causes {
+		a.Causes = append(a.Causes, Cause{Rule: cause.Rule, Reason: cause.Reason, Arg: cause.Arg, Part: cause.Part, Granted: cause.Grant != ""})
+	}
+	return a
+}
+
+func (s *Server) pendingApproval(x *exchange, req *gateway.Request) Approval {
+	a := approvalOf(req)
+	a.TimeoutMs = new(int64)
+	if !req.ExpiresAt.IsZero() {
+		*a.TimeoutMs = max(req.ExpiresAt.Sub(req.CreatedAt).Milliseconds(), 1)
+	}
+	a.Brief = briefOf(req.Call, s.config.Gate.Redactor())
+	return x.shaped(a)
+}
+
+// shaped puts the arguments in the form that the client asked for.
+func (x *exchange) shaped(a Approval) Approval {
+	if x.FormValue("args") == "text" {
+		a.Args, a.ArgsText = nil, string(a.Args)
+	}
+	return a
+}
+
+func (s *Server) pending(x *exchange) (any, error) {
+	var list Approvals
+	for _, req := range s.config.Gate.Pending() {
+		list.Approvals = append(list.Approvals, s.pendingApproval(x, &req))
+	}
+	return list, nil
+}
+
+func approves(decision string) (bool, error) {
+	if decision != string(gateway.Approved) && decision != string(gateway.Denied) {
+		return false, invalid(`decision must be "approved" or "denied"`)
+	}
+	return decision == string(gateway.Approved), nil
+}
+
+func (s *Server) decide(x *exchange) (any, error) {
+	var body Decision
+	if err := x.decode(&body, editBody); err != nil {
+		return nil, err
+	}
+	approve, err := approves(body.Decision)
+	if err != nil {
+		return nil, err
+	}
+	decision := gateway.Decision{Approve: approve, Args: body.Args, Reason: body.Reason, By: x.approver(body.Surface)}
+	if body.Allow != nil {
+		decision.Remember = new(body.Allow.remember())
+	}
+	result, err := s.config.Gate.Decide(x.Context(), x.PathValue("id"), decision)
+	if err != nil || !approve {
+		return done, err
+	}
+	return Result{OK: true, Approved: append([]string{result.Request.ID}, result.Cleared...), Grants: grantsOf(result.Grants)}, nil
+}
+
+func (a Allowance) remember() gateway.Remember {
+	const longest = math.MaxInt64 / int64(time.Millisecond)
+	duration := time.Duration(min(max(a.DurationMs, -1), longest)) * time.Millisecond
+	return gateway.Remember{Session: a.Session, For: duration, Always: a.Always, AnyProject: a.AnyProject}
+}
+
+func (s *Server) decideMany(x *exchange) (any, error) {
+	var body Decisions
+	if err := x.decode(&body, smallBody); err != nil {
+		return nil, err
+	}
+	approve, err := approves(body.Decision)
+	if err != nil {
+		return nil, err
+	}
+	if len(body.IDs) == 0 {
+		return nil, invalid("ids must list at least one request")
+	}
+	eligible := map[string]bool{}
+	for _, req := range s.config.Gate.Pending() {
+		eligible[req.ID] = !approve || body.IncludeFlagged || !req.Verdict.Escalated()
+	}
+	decided, skipped := []string{}, []string{}
+	for _, id := range body.IDs {
+		err := gateway.ErrResolved
+		if eligible[id] {
+			_, err = s.config.Gate.Decide(x.Context(), id, gateway.Decision{Approve: approve, Reason: body.Reason, By: x.approver(body.Surface)})
+		}
+		switch {
+		case err == nil:
+			decided = append(decided, id)
+		case errors.Is(err, gateway.ErrResolved):
+			skipped = append(skipped, id)
+		default:
+			return nil, err
+		}
+	}
+	if approve {
+		return Result{OK: true, Approved: decided, Skipped: skipped}, nil
+	}
+	return Result{OK: true, Denied: decided, Skipped: skipped}, nil
+}
+
+func (s *Server) pause(x *exchange) (any, error) {
+	return done, s.config.Gate.Pause(x.approver(""))
+}
+
+func (s *Server) resume(x *exchange) (any, error) {
+	return done, s.config.Gate.Resume(x.Context(), x.approver(""))
+}
+
+func (s *Server) currentPause() *Pause {
+	pause := s.config.Gate.Paused()
+	if pause == nil {
+		return nil
+	}
+	return &Pause{By: pause.By.Name, Since: Time{pause.Since}}
+}

@@ -1,0 +1,123 @@
+package mobileapi
+
+import (
+	"cmp"
+	"context"
+	"fmt"
+	"maps"
+	"slices"
+	"sync"
+	"time"
+
+	"github.com/airlock/airlock/gateway"
+)
+
+const (
+	maxStatsHours = 720
+	maxBuckets    = 360
+	// Frequent prompts are counted among this many of the latest approvals.
+	promptSample = 2000
+	maxPrompts   = 5
+)
+
+func (s *Server) stats(x *exchange) (any, error) {
+	hours, err := x.number("hours", 24, maxStatsHours)
+	if err != nil {
+		return nil, err
+	}
+	count, err := x.number("buckets", 24, maxBuckets)
+	if err != nil {
+		return nil, err
+	}
+	width := max(time.Duration(hours)*time.Hour/time.Duration(count), time.Minute).Truncate(time.Minute)
+	start := time.Now().Truncate(width).Add(-width * time.Duration(count-1))
+	var stats Stats
+	if stats.Buckets, err = s.tally.buckets(x.Context(), s.config.Store, start, width, count); err != nil {
+		return nil, err
+	}
+	stats.Frequent, err = s.frequentPrompts(x.Context(), start)
+	return stats, err
+}
+
+// A tally counts calls by the minute, and reads each entry of the log once.
+type tally struct {
+	mu      sync.Mutex // guards all fields
+	seq     int64      // the last entry counted
+	minutes map[time.Time]Bucket
+}
+
+func (t *tally) buckets(ctx context.Context, store gateway.Store, start time.Time, width time.Duration, count int) ([]Bucket, error) {
+	t.mu.Lock()
+	defer t.mu.Unlock()
+	// A first count of a long log is worth finishing for the next client.
+	if err := t.catchUp(context.WithoutCancel(ctx), store); err != nil {
+		return nil, err
+	}
+	buckets := make([]Bucket, count)
+	for i := range buckets {
+		buckets[i].Start = Time{start.Add(width * time.Duration(i))}
+	}
+	for minute, counted := range t.minutes {
+		if i := int(minute.Sub(start) / width); !minute.Before(start) && i < count {
+			buckets[i].Calls += counted.Calls
+			buckets[i].Prompts += counted.Prompts
+		}
+	}
+	return buckets, nil
+}
+
+func (t *tally) catchUp(ctx context.Context, store gateway.Store) error {
+	oldest := time.Now().Add(-maxStatsHours * time.Hour)
+	if t.minutes == nil {
+		t.minutes = map[time.Time]Bucket{}
+	}
+	maps.DeleteFunc(t.minutes, func(minute time.Time, _ Bucket) bool { return minute.Before(oldest) })
+	for entry, err := range store.Log(ctx, gateway.LogQuery{After: t.seq, NewestFirst: true}) {
+		if err != nil {
+			t.seq, t.minutes = 0, nil
+			return err
+		}
+		t.seq = max(t.seq, entry.Seq)
+		at, event := entry.Heading()
+		if at.Before(oldest) {
+			break
+		}
+		minute := at.UTC().Truncate(time.Minute)
+		counted := t.minutes[minute]
+		switch event {
+		case gateway.RecordHeld:
+			counted.Prompts++
+			counted.Calls++
+		case gateway.RecordAllowed, gateway.RecordBlocked:
+			counted.Calls++
+		}
+		t.minutes[minute] = counted
+	}
+	return nil
+}
+
+func (s *Server) frequentPrompts(ctx context.Context, since time.Time) ([]Prompt, error) {
+	var prompts []Prompt
+	index, read := map[string]int{}, 0
+	for req, err := range s.config.Store.History(ctx, gateway.HistoryQuery{Status: gateway.Approved}) {
+		if err != nil {
+			return nil, err
+		}
+		if read++; read > promptSample || req.ResolvedAt.Before(since) {
+			break
+		}
+		offer := offerOf(&req)
+		if len(offer) == 0 || req.Decision.Args != nil || s.config.Gate.Granted(req) {
+			continue
+		}
+		key := fmt.Sprintf("%q%q%q", req.Call.Agent, req.Call.Project, offer)
+		if _, seen := index[key]; !seen {
+			index[key] = len(prompts)
+			prompts = append(prompts, Prompt{ApprovalID: req.ID, AgentID: req.Call.Agent, Project: req.Call.Project, Offer: offer})
+		}
+		prompts[index[key]].Count++
+	}
+	prompts = slices.DeleteFunc(prompts, func(p Prompt) bool { return p.Count < 2 })
+	slices.SortStableFunc(prompts, func(a, b Prompt) int { return cmp.Compare(b.Count, a.Count) })
+	return prompts[:min(len(prompts), maxPrompts)], nil
+}
