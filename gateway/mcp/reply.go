@@ -1,0 +1,149 @@
+package mcp
+
+import (
+	"math"
+	"net/http"
+	"strconv"
+	"sync"
+	"time"
+
+	"github.com/modelcontextprotocol/go-sdk/jsonrpc"
+)
+
+// heartbeat is how often a client hears that its call is still alive.
+const heartbeat = 10 * time.Second
+
+// A reply answers one tools/call. It is plain JSON unless there is something to
+// say before the result, and a stream of events from then on.
+type reply struct {
+	id, token []byte // token is nil if the client wants no progress
+	stateless bool
+
+	mu        sync.Mutex          // guards the rest
+	w         http.ResponseWriter // nil once answered
+	timer     *time.Timer
+	streaming bool
+	held      bool
+	// notices counts the progress sent while held. The upstream's own is raised by
+	// as much, since progress must only ever increase.
+	notices float64
+}
+
+func newReply(w http.ResponseWriter, id, token []byte, stateless bool) *reply {
+	r := &reply{w: w, id: id, stateless: stateless}
+	if isID(token) {
+		r.token = token
+	}
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	r.timer = time.AfterFunc(heartbeat, r.beat)
+	return r
+}
+
+// hold tells the client, now and at each heartbeat, that its call waits for a person.
+func (r *reply) hold(string) {
+	r.setHeld(true)
+	r.beat()
+}
+
+func (r *reply) release() { r.setHeld(false) }
+
+func (r *reply) setHeld(held bool) {
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	r.held = held
+}
+
+func (r *reply) beat() {
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	if r.w == nil {
+		return
+	}
+	r.timer.Reset(heartbeat)
+	if !r.held || r.token == nil {
+		r.stream([]byte(": waiting\n\n"))
+		return
+	}
+	out := strconv.AppendFloat(append(r.startProgress(), `"progress":`...), r.notices, 'f', -1, 64)
+	r.notices++
+	r.event(append(out, `,"message":"Waiting for a person to approve this call in Airlock"}}`...))
+}
+
+func (r *reply) startProgress() []byte {
+	out := []byte(`{"jsonrpc":"2.0","method":"notifications/progress","params":{"progressToken":`)
+	return append(append(out, r.token...), ',')
+}
+
+// upstreamProgress returns what relays an upstream's progress, or nil if none is wanted.
+func (r *reply) upstreamProgress() func(params object) {
+	if r.token == nil {
+		return nil
+	}
+	return func(params object) {
+		r.mu.Lock()
+		defer r.mu.Unlock()
+		out := params.appendMembers(r.startProgress(), "progressToken", "progress", "total")
+		for _, name := range []string{"progress", "total"} {
+			if value := params.find(name).value; kind(value) == '0' {
+				out = append(r.appendRaised(append(appendString(out, name), ':'), value), ',')
+			}
+		}
+		r.event(append(closeObject(out), '}'))
+	}
+}
+
+func (r *reply) appendRaised(out, number []byte) []byte {
+	value, err := strconv.ParseFloat(string(number), 64)
+	if r.notices == 0 || err != nil {
+		return append(out, number...)
+	}
+	return strconv.AppendFloat(out, math.Max(value, 0)+r.notices, 'f', -1, 64)
+}
+
+func (r *reply) answer(a answer) { r.finish(http.StatusOK, a.response(r.id, r.stateless)) }
+
+func (r *reply) refuse(why *jsonrpc.Error) {
+	status := http.StatusOK
+	if r.stateless {
+		status = http.StatusBadRequest
+	}
+	r.finish(status, errorResponse(r.id, why))
+}
+
+func (r *reply) finish(status int, response []byte) {
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	r.timer.Stop()
+	if r.streaming {
+		r.event(response)
+	} else {
+		writeJSON(r.w, status, response)
+	}
+	r.w = nil
+}
+
+func (r *reply) event(message []byte) {
+	r.stream([]byte("event: message\ndata: "), oneLine(message), []byte("\n\n"))
+}
+
+// stream ignores a failed write, which also ends the request's context.
+func (r *reply) stream(parts ...[]byte) {
+	if !r.streaming {
+		r.streaming = true
+		r.w.Header().Set("Content-Type", "text/event-stream")
+		r.w.Header().Set("Cache-Control", "no-cache, no-transform")
+		r.w.Header().Set("X-Accel-Buffering", "no")
+	}
+	for _, part := range parts {
+		_, _ = r.w.Write(part)
+	}
+	_ = http.NewResponseController(r.w).Flush()
+}
+
+func writeJSON(w http.ResponseWriter, status int, body []byte) {
+	w.Header().Set("Content-Type", "application/json")
+	w.Header().Set("Content-Length", strconv.Itoa(len(body)))
+	w.WriteHeader(status)
+	_, _ = w.Write(body)
+}
