@@ -5,6 +5,7 @@ import (
 	"crypto/rand"
 	"errors"
 	"fmt"
+	"io"
 	"net/http"
 	"slices"
 	"strings"
@@ -79,12 +80,23 @@ func readBody(w http.ResponseWriter, r *http.Request) ([]byte, error) {
 	if r.ContentLength > gateway.MaxCallBytes {
 		return nil, errTooLarge
 	}
-	body := bytes.NewBuffer(make([]byte, 0, max(r.ContentLength, 0)+bytes.MinRead))
-	_, err := body.ReadFrom(http.MaxBytesReader(w, r.Body, gateway.MaxCallBytes))
+	body, err := readAll(http.MaxBytesReader(w, r.Body, gateway.MaxCallBytes), r.ContentLength)
 	if _, ok := errors.AsType[*http.MaxBytesError](err); ok {
 		return nil, errTooLarge
 	}
-	return body.Bytes(), err
+	return body, err
+}
+
+// readAll allocates once if it is told the size, which is negative if unknown.
+func readAll(r io.Reader, size int64) ([]byte, error) {
+	data := bytes.NewBuffer(make([]byte, 0, max(size, 0)+bytes.MinRead))
+	_, err := data.ReadFrom(r)
+	return data.Bytes(), err
+}
+
+// statedRevision is empty unless the message is a stateless client's request.
+func statedRevision(message object) string {
+	return message.find("params").members.find("_meta").members.text(sdk.MetaKeyProtocolVersion)
 }
 
 // refuseMalformed looks for the id once more, so that the client can tell which request failed.
@@ -114,7 +126,7 @@ func (g *Gateway) serveCancel(w http.ResponseWriter, r *http.Request, agent stri
 // The SDK does the same for other methods.
 func checkCall(header http.Header, message object) *jsonrpc.Error {
 	params := message.find("params").members
-	revision, stated := header.Get(revisionHeader), params.find("_meta").members.text(sdk.MetaKeyProtocolVersion)
+	revision, stated := header.Get(revisionHeader), statedRevision(message)
 	stateless, supported := revision >= statelessRevision, sdk.SupportedProtocolVersions()
 	switch {
 	case message.text("jsonrpc") != "2.0":
