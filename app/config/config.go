@@ -1,0 +1,107 @@
+// Package config reads airlock.yaml. docs/config.md lists its keys.
+package config
+
+import (
+	"net"
+	"strconv"
+	"strings"
+	"time"
+
+	"github.com/airlock/airlock/gateway"
+	"github.com/airlock/airlock/gateway/policy"
+	"github.com/airlock/airlock/gateway/token"
+)
+
+// A Config is a checked config file.
+type Config struct {
+	// Path is absolute.
+	Path     string
+	Policy   *policy.Policy
+	Timeout  time.Duration // as in [gateway.Settings]
+	Redactor gateway.Redactor
+	// Upstreams has the providers that are enabled.
+	Upstreams map[string]Provider
+	Listeners Listeners
+	// AllowedOrigins are those from which pages other than the gate's own may call it.
+	AllowedOrigins []string
+	// Tokens are the credentials that the file names.
+	Tokens []token.Token
+	// SharedAgentHash is the hash of the secret for agents that have no token in
+	// the file. It is empty if there is none.
+	SharedAgentHash string
+}
+
+// Listeners are TCP addresses. An empty one is switched off.
+type Listeners struct {
+	Agents, Dashboard, Management string
+}
+
+// file is the YAML as it is written.
+type file struct {
+	policy.Spec `yaml:",inline"`
+	Providers   map[string]Provider `yaml:"providers"`
+	Approvals   struct {
+		Provider  channels `yaml:"provider"`
+		TimeoutMs *int64   `yaml:"timeout_ms"`
+		Mode      string   `yaml:"mode"`
+	} `yaml:"approvals"`
+	Server struct {
+		address            `yaml:",inline"`
+		APISecret          string   `yaml:"api_secret"`
+		AuthRequired       *bool    `yaml:"auth_required"`
+		RequireAgentTokens bool     `yaml:"require_agent_tokens"`
+		AllowedOrigins     []string `yaml:"allowed_origins"`
+		ManagementAPI      struct {
+			address            `yaml:",inline"`
+			Enabled            *bool  `yaml:"enabled"`
+			APISecret          string `yaml:"api_secret"`
+			InsecureRemoteBind bool   `yaml:"insecure_remote_bind"`
+		} `yaml:"management_api"`
+	} `yaml:"server"`
+	Audit struct {
+		RedactFields []string `yaml:"redact_fields"`
+	} `yaml:"audit"`
+}
+
+// A Provider is an MCP server behind the gate.
+type Provider struct {
+	Type    providerType      `yaml:"type"`
+	Command string            `yaml:"command"`
+	Args    []string          `yaml:"args"`
+	Env     map[string]string `yaml:"env"`
+	Enabled *bool             `yaml:"enabled"`
+}
+
+type channels []channel
+
+// OneOrMany lets a single channel stand in place of the list.
+func (channels) OneOrMany() {}
+
+type channel struct {
+	Type    channelType `yaml:"type"`
+	address `yaml:",inline"`
+	Enabled *bool `yaml:"enabled"`
+}
+
+type address struct {
+	Host string `yaml:"host"`
+	Port *int   `yaml:"port"`
+}
+
+func (a address) orDefault(port int) string {
+	if a.Host == "" {
+		a.Host = "127.0.0.1"
+	}
+	if a.Port != nil {
+		port = *a.Port
+	}
+	return net.JoinHostPort(a.Host, strconv.Itoa(port))
+}
+
+// IsLoopback reports whether host, which has no port, means this machine only.
+func IsLoopback(host string) bool {
+	return strings.EqualFold(host, "localhost") || net.ParseIP(host).IsLoopback()
+}
+
+// on reads a switch that is on unless it is set to false.
+func on(enabled *bool) bool { return enabled == nil || *enabled }
