@@ -79,11 +79,6 @@ func (s *Server) link(x *exchange) (any, error) {
 	return link, err
 }
 
-// LinkURL is the sign-in link for a code. A browser sends a fragment to no server.
-func LinkURL(dashboard, code string) string {
-	return strings.TrimSuffix(dashboard, "/") + "/#link=" + code
-}
-
 func (s *Server) signIn(x *exchange) (any, error) {
 	var body SignIn
 	if err := x.decode(&body, smallBody); err != nil {

@@ -15,7 +15,9 @@ import (
 // A Config is a checked config file.
 type Config struct {
 	// Path is absolute.
-	Path     string
+	Path string
+	// Digest is the SHA-256 of the text, in hex.
+	Digest   string
 	Policy   *policy.Policy
 	Timeout  time.Duration // as in [gateway.Settings]
 	Redactor gateway.Redactor

@@ -2,6 +2,7 @@ package config
 
 import (
 	"bytes"
+	"crypto/sha256"
 	"errors"
 	"fmt"
 	"io"
@@ -43,7 +44,7 @@ func Load(path string, h home.Home) (*Config, error) {
 	} else if err != nil {
 		return nil, err
 	}
-	config := &Config{Path: path}
+	config := &Config{Path: path, Digest: fmt.Sprintf("%x", sha256.Sum256(text))}
 	err = parse(text, config, h)
 	if mistake, ok := errors.AsType[*Mistake](err); ok && mistake.Path == "" {
 		mistake.Path = path

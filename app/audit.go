@@ -1,0 +1,139 @@
+package app
+
+import (
+	"bufio"
+	"cmp"
+	"encoding/hex"
+	"errors"
+	"fmt"
+	"io"
+	"os"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/spf13/cobra"
+
+	"github.com/airlock/airlock/app/home"
+	"github.com/airlock/airlock/gateway"
+	"github.com/airlock/airlock/gateway/store/sqlite"
+)
+
+// withLog opens the home's store, which must exist, for reading its log.
+func withLog(cmd *cobra.Command, read func(gateway.Store) error) error {
+	h, err := home.Find()
+	if err != nil {
+		return err
+	}
+	if _, err := os.Stat(h.Database()); errors.Is(err, os.ErrNotExist) {
+		return fmt.Errorf("%s has no audit log; a gate starts one when it first runs", h.Dir)
+	}
+	store, err := sqlite.Open(cmd.Context(), h.Database())
+	if err != nil {
+		return err
+	}
+	defer store.Close()
+	return read(store)
+}
+
+type auditQuery struct {
+	agent, tool, event, id string
+	since                  time.Duration
+	limit                  int
+	asJSON                 bool
+}
+
+func auditCommand() *cobra.Command {
+	var q auditQuery
+	cmd := &cobra.Command{
+		Use:     "audit",
+		Short:   "Show or export the audit log",
+		Example: "  airlock audit --agent codex --since 2h\n  airlock audit --json > audit.jsonl",
+		Args:    cobra.NoArgs,
+		RunE: func(cmd *cobra.Command, _ []string) error {
+			if q.asJSON && !cmd.Flags().Changed("limit") {
+				q.limit = 0
+			}
+			return withLog(cmd, func(store gateway.Store) error { return q.print(cmd, store) })
+		},
+	}
+	flags := cmd.Flags()
+	flags.StringVar(&q.agent, "agent", "", "only this agent")
+	flags.StringVar(&q.tool, "tool", "", "only this tool")
+	flags.StringVar(&q.event, "event", "", "only this event, such as allowed, blocked, held, approved or denied")
+	flags.StringVar(&q.id, "id", "", "only the call with this id, or its start")
+	flags.DurationVar(&q.since, "since", 0, "only this far back, such as 24h")
+	flags.IntVar(&q.limit, "limit", 50, "only the last so many; 0, as with --json, is all")
+	flags.BoolVar(&q.asJSON, "json", false, "print whole records with their hashes, as JSON Lines")
+	cmd.AddCommand(&cobra.Command{
+		Use:   "verify",
+		Short: "Check the log's hash chain; exit 0 if it is whole",
+		Args:  cobra.NoArgs,
+		RunE: func(cmd *cobra.Command, _ []string) error {
+			return withLog(cmd, func(store gateway.Store) error {
+				head, err := gateway.Verify(cmd.Context(), store)
+				if err == nil {
+					say(cmd, "The audit log is whole: %d entries, the last with the hash %s.", head.Seq, cmp.Or(hex.EncodeToString(head.Hash), "none"))
+				}
+				return err
+			})
+		},
+	})
+	return cmd
+}
+
+// print shows the matching entries, oldest first.
+func (q auditQuery) print(cmd *cobra.Command, store gateway.Store) error {
+	out := bufio.NewWriter(cmd.OutOrStdout())
+	var last []gateway.Entry
+	for entry, err := range store.Log(cmd.Context(), gateway.LogQuery{NewestFirst: q.limit > 0}) {
+		if err != nil {
+			return err
+		}
+		if !q.matches(entry) {
+			continue
+		}
+		if q.limit <= 0 {
+			q.write(out, entry)
+		} else if last = append(last, entry); len(last) == q.limit {
+			break
+		}
+	}
+	for _, entry := range slices.Backward(last) {
+		q.write(out, entry)
+	}
+	return out.Flush()
+}
+
+func (q auditQuery) matches(entry gateway.Entry) bool {
+	if at, event := entry.Heading(); q.event != "" && event != q.event || q.since > 0 && time.Since(at) > q.since {
+		return false
+	}
+	if q.agent == "" && q.tool == "" && q.id == "" {
+		return true
+	}
+	record, _ := entry.Record() // a damaged entry matches no filter; verify reports it
+	return cmp.Or(q.agent, record.Agent) == record.Agent && cmp.Or(q.tool, record.Tool) == record.Tool && strings.HasPrefix(record.ID, q.id)
+}
+
+func (q auditQuery) write(out io.Writer, entry gateway.Entry) {
+	if q.asJSON {
+		fields := strings.TrimPrefix(gateway.VisibleJSON(string(entry.Body)), "{")
+		fmt.Fprintf(out, "{\"seq\":%d,\"hash\":\"%x\",%s\n", entry.Seq, entry.Hash, fields)
+		return
+	}
+	record, err := entry.Record()
+	if err != nil {
+		record.Event, record.Reason = "damaged", err.Error()
+	}
+	details := []string{record.Agent, record.Tool, fmt.Sprintf("%.200s", record.Args), string(record.Outcome), record.Reason}
+	if record.Rule != "" {
+		details = append(details, "["+record.Rule+"]")
+	}
+	if record.By.Name != "" {
+		details = append(details, "by "+record.By.String())
+	}
+	details = slices.DeleteFunc(details, func(detail string) bool { return detail == "" })
+	line := fmt.Sprintf("%s  %-8.8s  %-9s  %s", localTime(record.Time), record.ID, record.Event, strings.Join(details, "  "))
+	fmt.Fprintln(out, gateway.VisibleLine(line))
+}

@@ -1,0 +1,158 @@
+package app
+
+import (
+	"bufio"
+	"cmp"
+	"errors"
+	"fmt"
+	"os"
+	"strings"
+
+	"github.com/go-json-experiment/json"
+	"github.com/spf13/cobra"
+	"github.com/zalando/go-keyring"
+	"golang.org/x/term"
+
+	"github.com/airlock/airlock/app/home"
+	"github.com/airlock/airlock/app/server"
+	"github.com/airlock/airlock/mobileapi"
+)
+
+const keychainService = "airlock-login"
+
+// A login is what the keychain holds for a home. An empty URL is the home's own gate.
+type login struct {
+	URL   string `json:"url"`
+	Token string `json:"token"`
+}
+
+func (l login) client() (*mobileapi.Client, error) {
+	if l.URL != "" {
+		return mobileapi.Remote(l.URL, l.Token)
+	}
+	h, _, err := runningGate()
+	return server.LocalClient(h, l.Token), err
+}
+
+func addURLFlag(cmd *cobra.Command) {
+	cmd.PersistentFlags().String("url", "", "the `address` of a gate elsewhere: its management API or dashboard")
+}
+
+// approverCommand completes a command that talks to the gate as an approver.
+func approverCommand(cmd *cobra.Command, run func(*cobra.Command, *mobileapi.Client, []string) error) *cobra.Command {
+	addURLFlag(cmd)
+	cmd.RunE = func(cmd *cobra.Command, args []string) error {
+		client, err := signedIn(cmd)
+		if err != nil {
+			return err
+		}
+		return run(cmd, client, args)
+	}
+	return cmd
+}
+
+func signedIn(cmd *cobra.Command) (*mobileapi.Client, error) {
+	address := strings.TrimSuffix(cmd.Flag("url").Value.String(), "/")
+	if secret := os.Getenv("AIRLOCK_ADMIN_TOKEN"); secret != "" {
+		return login{URL: address, Token: secret}.client()
+	}
+	h, err := home.Find()
+	if err != nil {
+		return nil, err
+	}
+	var saved login
+	text, err := keyring.Get(keychainService, h.Dir)
+	// A saved token goes only to the gate that it is for.
+	if err != nil || json.Unmarshal([]byte(text), &saved) != nil || address != "" && address != saved.URL {
+		return nil, errors.New("not signed in to this gate; run airlock login, or set AIRLOCK_ADMIN_TOKEN")
+	}
+	return saved.client()
+}
+
+func loginCommand() *cobra.Command {
+	cmd := &cobra.Command{
+		Use:   "login",
+		Short: "Keep an approver's token in the keychain",
+		Long: `Reads an admin token or a one-time link from stdin, checks it, and keeps it in the keychain
+for the other approver commands.`,
+		Example: "  airlock token create --admin | airlock login\n  airlock login --url https://gate.example.com",
+		Args:    cobra.NoArgs,
+		RunE: func(cmd *cobra.Command, _ []string) error {
+			h, err := home.Find()
+			if err != nil {
+				return err
+			}
+			secret, err := readSecret(cmd, "Admin token or one-time link: ")
+			if err != nil {
+				return err
+			}
+			entered := login{URL: strings.TrimSuffix(cmd.Flag("url").Value.String(), "/"), Token: secret}
+			if err := entered.verify(cmd); err != nil {
+				return err
+			}
+			text, err := json.Marshal(entered)
+			if err != nil {
+				return err
+			}
+			if err := keyring.Set(keychainService, h.Dir, string(text)); err != nil {
+				return fmt.Errorf("there is no keychain to keep the token in (%w); set AIRLOCK_ADMIN_TOKEN in a shell that runs no agent", err)
+			}
+			say(cmd, "Signed in.")
+			return nil
+		},
+	}
+	addURLFlag(cmd)
+	return cmd
+}
+
+// verify checks the token, after exchanging it for one if it is a link.
+func (l *login) verify(cmd *cobra.Command) error {
+	dashboard, code, isLink := mobileapi.ParseLink(l.Token)
+	if isLink {
+		l.URL, l.Token = cmp.Or(l.URL, dashboard), ""
+	}
+	client, err := l.client()
+	if err != nil {
+		return err
+	}
+	if isLink {
+		session, err := client.SignIn(cmd.Context(), code, server.Owner().Name)
+		l.Token = session.Token
+		return err
+	}
+	_, err = client.Health(cmd.Context())
+	return err
+}
+
+func readSecret(cmd *cobra.Command, prompt string) (string, error) {
+	if stdin := int(os.Stdin.Fd()); term.IsTerminal(stdin) {
+		fmt.Fprint(cmd.ErrOrStderr(), prompt)
+		defer fmt.Fprintln(cmd.ErrOrStderr())
+		secret, err := term.ReadPassword(stdin)
+		return strings.TrimSpace(string(secret)), err
+	}
+	lines := bufio.NewScanner(cmd.InOrStdin())
+	if !lines.Scan() {
+		return "", errors.New("stdin had no token; get one with: airlock token create --admin")
+	}
+	return strings.TrimSpace(lines.Text()), nil
+}
+
+func logoutCommand() *cobra.Command {
+	return &cobra.Command{
+		Use:   "logout",
+		Short: "Remove the approver's token from the keychain",
+		Args:  cobra.NoArgs,
+		RunE: func(cmd *cobra.Command, _ []string) error {
+			h, err := home.Find()
+			if err != nil {
+				return err
+			}
+			if err := keyring.Delete(keychainService, h.Dir); err != nil && !errors.Is(err, keyring.ErrNotFound) {
+				return err
+			}
+			say(cmd, "Signed out. The token itself works until it is revoked.")
+			return nil
+		},
+	}
+}

@@ -1,0 +1,95 @@
+// Package app is the program: its commands, a file each.
+package app
+
+import (
+	"context"
+	"fmt"
+	"os"
+	"os/signal"
+	"syscall"
+
+	"github.com/spf13/cobra"
+
+	"github.com/airlock/airlock/app/config"
+	"github.com/airlock/airlock/app/home"
+	"github.com/airlock/airlock/app/server"
+	"github.com/airlock/airlock/gateway"
+)
+
+// openDesktop runs the menu-bar app. It is nil in the headless build.
+var openDesktop func(configPath string) error
+
+// Main runs the command line and returns the exit status.
+func Main() int {
+	cobra.MousetrapHelpText = "" // the app is meant to be opened from Explorer
+	cobra.EnableCommandSorting = false
+	if err := rootCommand().Execute(); err != nil {
+		fmt.Fprintln(os.Stderr, "airlock:", gateway.Visible(err.Error()))
+		return 1
+	}
+	return 0
+}
+
+func rootCommand() *cobra.Command {
+	root := &cobra.Command{
+		Use:           "airlock",
+		Short:         "Your agent asks before it acts; you answer from the menu bar or a browser",
+		Version:       server.Version(),
+		SilenceErrors: true,
+		SilenceUsage:  true,
+		RunE: func(cmd *cobra.Command, _ []string) error {
+			if openDesktop == nil {
+				return cmd.Help()
+			}
+			return openDesktop(configFlag(cmd))
+		},
+	}
+	root.PersistentFlags().String("config", "", "the config `file` (default: airlock.yaml in $AIRLOCK_HOME)")
+	group := func(title string, commands ...*cobra.Command) {
+		root.AddGroup(&cobra.Group{ID: title, Title: title + ":"})
+		for _, command := range commands {
+			command.GroupID = title
+			root.AddCommand(command)
+		}
+	}
+	group("The gate",
+		serveCommand(),
+		initCommand(),
+		checkCommand(),
+		tokenCommand(),
+		linkCommand(),
+		auditCommand(),
+	)
+	group("Approvers",
+		loginCommand(),
+		logoutCommand(),
+		pendingCommand(),
+		approveCommand(),
+		denyCommand(),
+		grantsCommand(),
+		devicesCommand(),
+		pauseCommand(),
+		resumeCommand(),
+		dashboardCommand(),
+	)
+	return root
+}
+
+func configFlag(cmd *cobra.Command) string { return cmd.Flag("config").Value.String() }
+
+// loadConfig reads the file that --config names, or the home's.
+func loadConfig(cmd *cobra.Command) (*config.Config, error) {
+	h, err := home.Find()
+	if err != nil {
+		return nil, err
+	}
+	return config.Load(configFlag(cmd), h)
+}
+
+// untilInterrupted returns a context that ends on the first Ctrl-C or SIGTERM.
+// A second one kills the process.
+func untilInterrupted(cmd *cobra.Command) (context.Context, context.CancelFunc) {
+	ctx, stop := signal.NotifyContext(cmd.Context(), os.Interrupt, syscall.SIGTERM)
+	context.AfterFunc(ctx, stop)
+	return ctx, stop
+}

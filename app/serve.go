@@ -1,0 +1,47 @@
+package app
+
+import (
+	"errors"
+	"log/slog"
+	"os"
+
+	"github.com/spf13/cobra"
+	"golang.org/x/term"
+
+	"github.com/airlock/airlock/app/home"
+	"github.com/airlock/airlock/app/server"
+)
+
+func serveCommand() *cobra.Command {
+	var withLink bool
+	cmd := &cobra.Command{
+		Use:   "serve",
+		Short: "Run the gate without the desktop app",
+		Args:  cobra.NoArgs,
+		RunE: func(cmd *cobra.Command, _ []string) error {
+			h, err := home.Find()
+			if err != nil {
+				return err
+			}
+			ctx, stop := untilInterrupted(cmd)
+			defer stop()
+			log := slog.New(slog.NewTextHandler(cmd.ErrOrStderr(), nil))
+			gate, err := server.Start(ctx, server.Options{Home: h, ConfigPath: configFlag(cmd), Logger: log})
+			if err != nil {
+				return err
+			}
+			agents, dashboard, management := gate.URLs()
+			log.Info("the gate is up", "agents", agents, "dashboard", dashboard, "management", management)
+			// A link in a log file would be a way in for whoever reads the log.
+			if dashboard != "" && (withLink || term.IsTerminal(int(os.Stdout.Fd()))) {
+				if err := printLink(cmd, h, dashboard); err != nil {
+					return errors.Join(err, gate.Close())
+				}
+			}
+			<-ctx.Done()
+			return gate.Close()
+		},
+	}
+	cmd.Flags().BoolVar(&withLink, "link", false, "print a one-time dashboard link even if stdout is not a terminal")
+	return cmd
+}

@@ -1,0 +1,59 @@
+package server
+
+import (
+	"fmt"
+	"net/http"
+	"slices"
+
+	"github.com/airlock/airlock/gateway/token"
+	"github.com/airlock/airlock/mobileapi"
+)
+
+// agentRoutes is the agents' side. Only the home's socket is local.
+func (s *Server) agentRoutes(local bool) http.Handler {
+	authorize := s.authorizeToken
+	routes := http.NewServeMux()
+	if local {
+		authorize = func(_ *http.Request, named string) (string, error) { return named, nil }
+		routes.HandleFunc("POST "+reloadTokensPath, s.reloadTokens)
+	}
+	routes.HandleFunc("/agents/{agent}/mcp", func(w http.ResponseWriter, r *http.Request) {
+		agent, err := authorize(r, r.PathValue("agent"))
+		if err == nil {
+			err = s.knows(agent)
+		}
+		if err != nil {
+			mobileapi.WriteError(w, err)
+			return
+		}
+		s.mcp.Serve(w, r, agent)
+	})
+	return routes
+}
+
+// authorizeToken returns the agent that a request over TCP acts as. named is the
+// one that it asks to be, if any.
+func (s *Server) authorizeToken(r *http.Request, named string) (string, error) {
+	secret := token.Bearer(r)
+	if t, ok := s.tokens.Lookup(secret); ok && t.Role == token.Agent {
+		if named != "" && named != t.Name {
+			return "", forbidden("this token is another agent's")
+		}
+		return t.Name, nil
+	}
+	if loaded := s.config.Load(); secret != "" && token.Hash(secret) == loaded.SharedAgentHash && named != "" {
+		isOwn := func(t token.Token) bool { return t.Role == token.Agent && t.Name == named }
+		if !slices.ContainsFunc(slices.Concat(loaded.Tokens, s.tokens.List()), isOwn) {
+			return named, nil
+		}
+	}
+	return "", &mobileapi.Error{Status: http.StatusUnauthorized, Code: "unauthorized",
+		Message: "an agent's token is needed; get one with: airlock token create --agent NAME"}
+}
+
+func (s *Server) knows(agent string) error {
+	if slices.Contains(s.config.Load().Policy.Agents(), agent) {
+		return nil
+	}
+	return forbidden(fmt.Sprintf("the config has no agent %.64q; add it under agents", agent))
+}

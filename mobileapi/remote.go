@@ -1,0 +1,55 @@
+package mobileapi
+
+import (
+	"context"
+	"fmt"
+	"net"
+	"net/http"
+	"net/netip"
+	"net/url"
+	"strings"
+	"syscall"
+	"time"
+)
+
+const linkFragment = "#link="
+
+// LinkURL is the sign-in link for a code. A browser sends a fragment to no server.
+func LinkURL(dashboard, code string) string {
+	return strings.TrimSuffix(dashboard, "/") + "/" + linkFragment + code
+}
+
+// ParseLink undoes [LinkURL].
+func ParseLink(link string) (dashboard, code string, ok bool) {
+	dashboard, code, ok = strings.Cut(link, linkFragment)
+	return strings.TrimSuffix(dashboard, "/"), code, ok
+}
+
+// Remote returns a client of the gate at address. It will not send a token in
+// the clear: plain http reaches only this machine and tailnet addresses.
+func Remote(address, token string) (*Client, error) {
+	u, err := url.Parse(address)
+	if err != nil || u.Host == "" || u.Scheme != "http" && u.Scheme != "https" {
+		return nil, fmt.Errorf("%q is not a gate's address; write it as https://host or http://127.0.0.1:4113", address)
+	}
+	transport := http.DefaultTransport.(*http.Transport).Clone()
+	if u.Scheme == "http" {
+		transport.Proxy = nil
+		transport.DialContext = (&net.Dialer{Timeout: 10 * time.Second, ControlContext: onlyPrivate}).DialContext
+	}
+	stay := func(*http.Request, []*http.Request) error { return http.ErrUseLastResponse }
+	return &Client{URL: strings.TrimSuffix(address, "/"), Token: token, HTTP: &http.Client{Transport: transport, CheckRedirect: stay}}, nil
+}
+
+// onlyPrivate judges the address about to be dialled, whatever name led to it.
+func onlyPrivate(_ context.Context, _, address string, _ syscall.RawConn) error {
+	target, err := netip.ParseAddrPort(address)
+	if err != nil {
+		return err
+	}
+	ip := target.Addr().Unmap()
+	if ip.IsLoopback() || netip.MustParsePrefix("100.64.0.0/10").Contains(ip) || netip.MustParsePrefix("fd7a:115c:a1e0::/48").Contains(ip) {
+		return nil
+	}
+	return fmt.Errorf("http would send the token to %s unencrypted; use https, a tailnet address or an SSH tunnel", ip)
+}
