@@ -35,10 +35,28 @@ func Remote(address, token string) (*Client, error) {
 	transport := http.DefaultTransport.(*http.Transport).Clone()
 	if u.Scheme == "http" {
 		transport.Proxy = nil
-		transport.DialContext = (&net.Dialer{Timeout: 10 * time.Second, ControlContext: onlyPrivate}).DialContext
+		transport.DialContext = dialPrivate
 	}
 	stay := func(*http.Request, []*http.Request) error { return http.ErrUseLastResponse }
 	return &Client{URL: strings.TrimSuffix(address, "/"), Token: token, HTTP: &http.Client{Transport: transport, CheckRedirect: stay}}, nil
+}
+
+func dialPrivate(ctx context.Context, network, address string) (net.Conn, error) {
+	conn, err := (&net.Dialer{Timeout: 10 * time.Second, ControlContext: onlyPrivate}).DialContext(ctx, network, address)
+	if err != nil {
+		return nil, err
+	}
+	ipOf := func(end net.Addr) netip.Addr { return end.(*net.TCPAddr).AddrPort().Addr().Unmap() }
+	// With Tailscale off, its addresses are routed to the internet provider.
+	if onTailnet(ipOf(conn.RemoteAddr())) && !onTailnet(ipOf(conn.LocalAddr())) {
+		conn.Close()
+		return nil, fmt.Errorf("the way to %s is not through the tailnet; is Tailscale running?", address)
+	}
+	return conn, nil
+}
+
+func onTailnet(ip netip.Addr) bool {
+	return netip.MustParsePrefix("100.64.0.0/10").Contains(ip) || netip.MustParsePrefix("fd7a:115c:a1e0::/48").Contains(ip)
 }
 
 // onlyPrivate judges the address about to be dialled, whatever name led to it.
@@ -48,7 +66,7 @@ func onlyPrivate(_ context.Context, _, address string, _ syscall.RawConn) error 
 		return err
 	}
 	ip := target.Addr().Unmap()
-	if ip.IsLoopback() || netip.MustParsePrefix("100.64.0.0/10").Contains(ip) || netip.MustParsePrefix("fd7a:115c:a1e0::/48").Contains(ip) {
+	if ip.IsLoopback() || onTailnet(ip) {
 		return nil
 	}
 	return fmt.Errorf("http would send the token to %s unencrypted; use https, a tailnet address or an SSH tunnel", ip)
