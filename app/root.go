@@ -16,8 +16,8 @@ import (
 	"github.com/airlock/airlock/gateway"
 )
 
-// openDesktop runs the menu-bar app. It is nil in the headless build.
-var openDesktop func(configPath string) error
+// addDesktop makes the bare command open the menu-bar app. It is nil in the headless build.
+var addDesktop func(root *cobra.Command)
 
 // Main runs the command line and returns the exit status.
 func Main() int {
@@ -37,12 +37,10 @@ func rootCommand() *cobra.Command {
 		Version:       server.Version(),
 		SilenceErrors: true,
 		SilenceUsage:  true,
-		RunE: func(cmd *cobra.Command, _ []string) error {
-			if openDesktop == nil {
-				return cmd.Help()
-			}
-			return openDesktop(configFlag(cmd))
-		},
+		RunE:          func(cmd *cobra.Command, _ []string) error { return cmd.Help() },
+	}
+	if addDesktop != nil {
+		addDesktop(root)
 	}
 	root.PersistentFlags().String("config", "", "the config `file` (default: airlock.yaml in $AIRLOCK_HOME)")
 	group := func(title string, commands ...*cobra.Command) {
