@@ -1,0 +1,137 @@
+// Package tray is the menu-bar icon and its menu, redrawn from the app's state.
+package tray
+
+import (
+	"fmt"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/airlock/airlock/app/desktop/icon"
+	"github.com/airlock/airlock/app/desktop/link"
+	"github.com/airlock/airlock/app/desktop/wording"
+	"github.com/airlock/airlock/gateway"
+)
+
+// An Action is what choosing an item does.
+type Action int
+
+// The actions. Review with no request opens the window.
+const (
+	Nothing Action = iota
+	Review
+	Approve
+	Deny
+	Pause
+	Resume
+	ToggleDoNotDisturb
+	ToggleLaunchAtLogin
+	Quit
+)
+
+// A Choice is an action, and the id of the request that it applies to, if any.
+type Choice struct {
+	Action  Action
+	Request string
+}
+
+// An Item is a line of a menu, in plain text. With no label it is a separator.
+type Item struct {
+	Choice
+	Label   string
+	Checked bool
+	Items   []Item
+}
+
+// A View is all that the tray shows.
+type View struct {
+	Icon    icon.Look
+	Tooltip string
+	Items   []Item
+}
+
+// Settings are the menu's check boxes.
+type Settings struct{ DoNotDisturb, LaunchAtLogin bool }
+
+const mostListed = 8
+
+var space = wording.Space{Columns: 64, Rows: 8}
+
+// Plan returns the tray for state.
+func Plan(state link.State, settings Settings, now time.Time) View {
+	look, status := icon.Look{Count: len(state.Pending)}, wording.Waiting(len(state.Pending))
+	switch {
+	case !state.Connected && state.Problem == "":
+		look.Disconnected, status = true, "Connecting…"
+	case !state.Connected:
+		look.Disconnected, status = true, "Not connected: open Airlock to see why"
+	case state.Paused:
+		look.Paused, status = true, "Paused: every call is denied"
+	}
+
+	items := []Item{{Label: status}}
+	if state.Remote != "" {
+		items = append(items, Item{Label: wording.Cut("Gate: "+gateway.VisibleLine(state.Remote), space.Columns)})
+	}
+	for _, request := range state.Pending[:min(len(state.Pending), mostListed)] {
+		items = append(items, requestItem(request, now))
+	}
+	if more := len(state.Pending) - mostListed; more > 0 {
+		items = append(items, Item{Label: fmt.Sprintf("%d more…", more), Choice: Choice{Action: Review}})
+	}
+
+	items = append(items, Item{}, Item{Label: "Open Airlock", Choice: Choice{Action: Review}})
+	switch {
+	case state.Paused:
+		items = append(items, Item{Label: "Resume", Choice: Choice{Action: Resume}})
+	case state.Connected:
+		items = append(items, Item{Label: "Deny all and pause", Choice: Choice{Action: Pause}})
+	}
+	items = append(items,
+		Item{},
+		Item{Label: "Do not disturb", Choice: Choice{Action: ToggleDoNotDisturb}, Checked: settings.DoNotDisturb},
+		Item{Label: "Launch at login", Choice: Choice{Action: ToggleLaunchAtLogin}, Checked: settings.LaunchAtLogin},
+		Item{},
+		Item{Label: "Quit Airlock", Choice: Choice{Action: Quit}},
+	)
+	return View{Icon: look, Tooltip: "Airlock. " + status, Items: items}
+}
+
+func requestItem(request *link.Request, now time.Time) Item {
+	text := wording.Describe(request, space)
+	items := []Item{{Label: text.Title}}
+	for _, line := range append(text.Lines, wording.Why(request, space.Columns)) {
+		if line != "" {
+			items = append(items, Item{Label: line})
+		}
+	}
+	items = append(items, Item{})
+	if text.Whole {
+		items = append(items, Item{Label: "Approve", Choice: Choice{Approve, request.ID}})
+	}
+	items = append(items,
+		Item{Label: "Deny", Choice: Choice{Deny, request.ID}},
+		Item{Label: "Review…", Choice: Choice{Review, request.ID}},
+	)
+	label := wording.Cut(text.Title+" · "+text.Lines[0], 52) + " — " + wording.RoughCountdown(request.Deadline, now)
+	return Item{Label: label, Items: items}
+}
+
+// sameChoices reports whether each line of a does what that line of b does.
+func sameChoices(a, b []Item) bool {
+	return slices.EqualFunc(a, b, func(a, b Item) bool {
+		return a.Choice == b.Choice && (a.Label == "") == (b.Label == "") && sameChoices(a.Items, b.Items)
+	})
+}
+
+// escapeMnemonics keeps a menu from swallowing the character that marks a shortcut on that OS.
+func escapeMnemonics(label, goos string) string {
+	switch goos {
+	case "darwin":
+		return label
+	case "windows":
+		return strings.ReplaceAll(label, "&", "&&")
+	default:
+		return strings.ReplaceAll(label, "_", "__")
+	}
+}
