@@ -197,7 +197,8 @@ func (l *link) cancel(id int64) {
 
 // ownMeta are the _meta keys that describe one hop, and so are not passed on.
 var ownMeta = []string{
-	"progressToken", sdk.MetaKeyProtocolVersion, sdk.MetaKeyClientInfo, sdk.MetaKeyClientCapabilities, sdk.MetaKeyLogLevel,
+	"progressToken", sdk.MetaKeyProtocolVersion, sdk.MetaKeyClientInfo, sdk.MetaKeyClientCapabilities,
+	sdk.MetaKeyLogLevel, //nolint:staticcheck // deprecated, but clients send it
 }
 
 // callMessage uses id as the progress token too, since two clients may choose the same one.

@@ -1,0 +1,110 @@
+package main
+
+import (
+	"context"
+	"fmt"
+	"io"
+	"iter"
+	"net/http"
+	"os"
+	"strings"
+	"time"
+
+	sdk "github.com/modelcontextprotocol/go-sdk/mcp"
+
+	"github.com/airlock/airlock/mobileapi"
+)
+
+const (
+	heldCalls = 500
+	// upstreamVariable makes this program the MCP server behind the gate.
+	upstreamVariable = "AIRLOCK_BENCH_UPSTREAM"
+)
+
+func serveUpstream() error {
+	server := sdk.NewServer(&sdk.Implementation{Name: "bench", Version: "1"}, nil)
+	server.AddTool(&sdk.Tool{Name: "write", InputSchema: map[string]any{"type": "object"}},
+		func(context.Context, *sdk.CallToolRequest) (*sdk.CallToolResult, error) {
+			return &sdk.CallToolResult{Content: []sdk.Content{&sdk.TextContent{Text: "written"}}}, nil
+		})
+	return server.Run(context.Background(), &sdk.StdioTransport{})
+}
+
+// benchHeld times a held call's two waits on the gate, as agent and approver see them.
+func benchHeld(ctx context.Context, b *bench) error {
+	self, err := os.Executable()
+	if err != nil {
+		return err
+	}
+	gate, err := b.startGate(ctx, fmt.Sprintf(`
+providers: {files: {type: stdio, command: %q, env: {%s: "1"}}}
+agents: {bench: {token: "${AGENT_TOKEN}", ask: [files/write]}}`, self, upstreamVariable))
+	if err != nil {
+		return err
+	}
+	defer gate.stop()
+	ctx, cancel := context.WithTimeout(ctx, 2*time.Minute)
+	defer cancel()
+	next, stop := iter.Pull2(gate.approver.Stream(ctx))
+	defer stop()
+	if _, err := awaitEvent(next, "ready"); err != nil {
+		return err
+	}
+
+	var toEvent, toResult []time.Duration
+	for range 1 + heldCalls {
+		answered, called := make(chan error, 1), time.Now()
+		var finished time.Time
+		go func() {
+			err := gate.callWrite(ctx)
+			finished = time.Now()
+			answered <- err
+		}()
+		event, err := awaitEvent(next, "new")
+		if err != nil {
+			return fmt.Errorf("%w (the call: %w)", err, <-answered)
+		}
+		seen := time.Now()
+		if _, err := gate.approver.Decide(ctx, event.Request.ID, mobileapi.Decision{Decision: "approved"}); err != nil {
+			return err
+		}
+		if err := <-answered; err != nil {
+			return err
+		}
+		toEvent, toResult = append(toEvent, seen.Sub(called)), append(toResult, finished.Sub(seen))
+	}
+	toEvent, toResult = toEvent[1:], toResult[1:] // the first call waited for the upstream to start
+	b.time("Held call to its event: p50", percentile(toEvent, 50), 0)
+	b.time("Held call to its event: p99", percentile(toEvent, 99), 20*time.Millisecond)
+	b.time("Decision to the call's result: p50", percentile(toResult, 50), 0)
+	b.time("Decision to the call's result: p99", percentile(toResult, 99), 0)
+	return nil
+}
+
+func awaitEvent(next func() (mobileapi.Message, error, bool), kind string) (mobileapi.Message, error) {
+	for {
+		if message, err, _ := next(); err != nil || message.Type == kind {
+			return message, err
+		}
+	}
+}
+
+func (g *gate) callWrite(ctx context.Context) error {
+	const call = `{"jsonrpc":"2.0","id":1,"method":"tools/call","params":{"name":"files_write","arguments":{"path":"notes.txt","content":"hello"}}}`
+	req, err := http.NewRequestWithContext(ctx, http.MethodPost, g.agentURL+"/agents/bench/mcp", strings.NewReader(call))
+	if err != nil {
+		return err
+	}
+	req.Header.Set("Content-Type", "application/json")
+	req.Header.Set("Authorization", "Bearer "+g.agentToken)
+	res, err := http.DefaultClient.Do(req)
+	if err != nil {
+		return err
+	}
+	defer res.Body.Close()
+	body, err := io.ReadAll(res.Body)
+	if err == nil && !strings.Contains(string(body), "written") {
+		return fmt.Errorf("the call did not run: %s", body)
+	}
+	return err
+}
