@@ -1,6 +1,6 @@
 #!/bin/sh
 # Installs whichever of the named needs are missing, and says so.
-# Usage: build/setup.sh compiler|desktop|lint|node|modules|browser|xvfb...
+# Usage: build/setup.sh compiler|desktop|lint|node|modules|browser|bus|xvfb...
 set -eu
 cd "$(dirname "$0")/.."
 
@@ -76,8 +76,13 @@ need_browser() {
 	debian fonts-dejavu-core
 }
 
+need_bus() {
+	debian dbus
+}
+
 need_xvfb() {
-	debian xvfb xdotool dbus libglib2.0-bin dunst openbox xfce4-panel gnome-keyring imagemagick fonts-dejavu-core
+	need_bus
+	debian xvfb xdotool libglib2.0-bin dunst openbox xfce4-panel gnome-keyring imagemagick fonts-dejavu-core
 }
 
 for need; do

@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"os"
+	"runtime"
 	"sync"
 	"sync/atomic"
 	"time"
@@ -159,6 +160,8 @@ func (a *app) runTray() {
 	a.tray.Store(icon)
 	if a.options.Hidden {
 		a.workers.Go(a.showUnlessTray)
+	} else if runtime.GOOS == "darwin" {
+		a.window.show() // leaving the Dock can send the window to the back
 	}
 	a.watch(func(state link.State, preferences preferences) {
 		icon.Draw(tray.Plan(state, tray.Settings{DoNotDisturb: preferences.DoNotDisturb, LaunchAtLogin: preferences.LaunchAtLogin}, time.Now()))

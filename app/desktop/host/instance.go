@@ -52,7 +52,7 @@ func Claim(dir string) (*Instance, error) {
 func (i *Instance) watch(knocks chan<- struct{}) {
 	for {
 		select {
-		case <-i.watcher.Errors:
+		case <-i.watcher.Errors: //nolint:errcheck // at worst a knock is lost, but the watcher stalls unless this is read
 		case event, ok := <-i.watcher.Events:
 			if !ok {
 				return

@@ -99,10 +99,12 @@ func Plan(state link.State, settings Settings, now time.Time) View {
 
 func requestItem(request *link.Request, now time.Time) Item {
 	text := wording.Describe(request, space)
+	// The call's lines open its card. Items that did nothing would be too dim to read.
+	review := Choice{Review, request.ID}
 	items := []Item{{Label: text.Title}}
 	for _, line := range append(text.Lines, wording.Why(request, space.Columns)) {
 		if line != "" {
-			items = append(items, Item{Label: line})
+			items = append(items, Item{Label: line, Choice: review})
 		}
 	}
 	items = append(items, Item{})
@@ -111,7 +113,7 @@ func requestItem(request *link.Request, now time.Time) Item {
 	}
 	items = append(items,
 		Item{Label: "Deny", Choice: Choice{Deny, request.ID}},
-		Item{Label: "Review…", Choice: Choice{Review, request.ID}},
+		Item{Label: "Review…", Choice: review},
 	)
 	label := wording.Cut(text.Title+" · "+text.Lines[0], 52) + " — " + wording.RoughCountdown(request.Deadline, now)
 	return Item{Label: label, Items: items}
