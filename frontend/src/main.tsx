@@ -1,3 +1,17 @@
 import { render } from "preact";
+import { desktop } from "./api/host";
+import { App } from "./app/App";
+import { start } from "./app/start";
+import "./ui/theme.css";
+import "./ui/controls.css";
+import "./ui/layout.css";
+import "./app/app.css";
+import "./call/call.css";
+import "./queue/queue.css";
+import "./history/history.css";
+import "./grants/grants.css";
 
-render(<h1>Airlock</h1>, document.body);
+start();
+render(<App />, document.body);
+// Not after an animation frame: a window that is still hidden gets none.
+void desktop?.Ready();
