@@ -140,6 +140,9 @@ func (s *Server) Close() error {
 		// First, so that the connections closed next do not withdraw their requests.
 		errs = append(errs, s.gate.Close())
 	}
+	if s.mcp != nil {
+		s.mcp.Drain()
+	}
 	s.stop()
 	s.mu.Lock()
 	defer s.mu.Unlock()

@@ -2,6 +2,7 @@ package mcp
 
 import (
 	"bytes"
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -88,7 +89,8 @@ func (c *conversation) relayBody(res *http.Response, method string) error {
 	if res.StatusCode != http.StatusOK || method != "tools/call" {
 		response, _ := parseLenient(body)
 		if response.find("jsonrpc").value == nil {
-			return fmt.Errorf("the gate answered %s: %.200s", res.Status, gateway.VisibleLine(strings.TrimSpace(string(body))))
+			why := cmp.Or(response.text("error"), strings.TrimSpace(string(body)))
+			return fmt.Errorf("the gate answered %s: %.200s", res.Status, gateway.VisibleLine(why))
 		}
 		if agreed := response.find("result").members.text("protocolVersion"); method == "initialize" && agreed != "" {
 			c.revision.Store(agreed)

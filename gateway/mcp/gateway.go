@@ -44,6 +44,8 @@ type Gateway struct {
 	calls     liveCalls
 	handovers handovers
 
+	draining    context.Context
+	drain       context.CancelFunc
 	closing     context.Context
 	stop        context.CancelFunc
 	supervisors sync.WaitGroup
@@ -61,6 +63,7 @@ func New(config Config) *Gateway {
 		providers: map[string]*provider{},
 	}
 	g.closing, g.stop = context.WithCancel(context.Background())
+	g.draining, g.drain = context.WithCancel(g.closing)
 	g.catalog.Store(newCatalog(nil))
 	g.server, g.lifecycle = g.newLifecycle()
 	return g
@@ -125,6 +128,10 @@ func (g *Gateway) Resolve(exposedName string) (tool string, ok bool) {
 	}
 	return found.fullName, true
 }
+
+// Drain ends clients' subscriptions, which a listener that shuts down would wait
+// for in vain. Running calls go on.
+func (g *Gateway) Drain() { g.drain() }
 
 // Close stops the upstreams and waits for them to exit. Running calls fail. Held
 // calls are left to the gate, so that closing it keeps their requests pending.

@@ -38,10 +38,9 @@ func (g *Gateway) newLifecycle() (*sdk.Server, http.Handler) {
 }
 
 func (g *Gateway) serveLifecycle(w http.ResponseWriter, r *http.Request, agent string, body []byte) {
-	// A subscription would otherwise keep the listener from shutting down.
 	ctx, cancel := context.WithCancel(context.WithValue(r.Context(), agentKey{}, agent))
 	defer cancel()
-	defer context.AfterFunc(g.closing, cancel)()
+	defer context.AfterFunc(g.draining, cancel)()
 	r = r.WithContext(ctx)
 	r.Body = io.NopCloser(bytes.NewReader(body))
 	g.lifecycle.ServeHTTP(w, r)

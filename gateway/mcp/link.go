@@ -73,7 +73,7 @@ func (l *link) end(why error) {
 		l.failure = why
 		close(l.broken)
 		l.rest.Close()
-		go l.process.stop()
+		l.process.stop()
 	})
 }
 

@@ -6,7 +6,7 @@ import (
 	"io"
 	"os"
 	"os/exec"
-	"runtime"
+	"sync"
 	"time"
 )
 
@@ -18,37 +18,6 @@ var inherited = []string{
 	"HOME", "LANG", "LC_ALL", "LC_CTYPE", "LOGNAME", "PATH", "SHELL", "TERM", "TMPDIR", "TZ", "USER",
 	"APPDATA", "COMSPEC", "HOMEDRIVE", "HOMEPATH", "LOCALAPPDATA", "PATHEXT", "PROCESSOR_ARCHITECTURE",
 	"PROGRAMFILES", "SYSTEMDRIVE", "SYSTEMROOT", "TEMP", "TMP", "USERNAME", "USERPROFILE",
-}
-
-// A process is an upstream's program, with all that it starts.
-type process struct {
-	cmd    *exec.Cmd
-	stdin  io.WriteCloser
-	stdout *os.File
-	exited chan struct{}
-	exit   error // never nil once exited
-}
-
-func startProcess(upstream Upstream, stderr io.Writer) (*process, error) {
-	stdout, childStdout, err := os.Pipe()
-	if err != nil {
-		return nil, err
-	}
-	defer childStdout.Close()
-	cmd := exec.Command(upstream.Command, upstream.Args...)
-	cmd.Env, cmd.SysProcAttr = environment(upstream.Env), groupAttributes()
-	cmd.Stdout, cmd.Stderr, cmd.WaitDelay = childStdout, stderr, exitGrace
-	p := &process{cmd: cmd, stdout: stdout, exited: make(chan struct{})}
-	if p.stdin, err = cmd.StdinPipe(); err == nil {
-		started := make(chan error)
-		go p.run(started)
-		err = <-started
-	}
-	if err != nil {
-		stdout.Close()
-		return nil, fmt.Errorf("it could not be started: %w", err)
-	}
-	return p, nil
 }
 
 func environment(configured map[string]string) []string {
@@ -64,30 +33,60 @@ func environment(configured map[string]string) []string {
 	return env
 }
 
-func (p *process) run(started chan<- error) {
-	// Linux ends the child when the thread that started it ends.
-	runtime.LockOSThread()
-	defer runtime.UnlockOSThread()
-	err := p.cmd.Start()
-	if started <- err; err != nil {
-		return
-	}
-	_ = p.cmd.Wait()
-	p.exit = errors.New(p.cmd.ProcessState.String())
-	killGroup(p.cmd.Process)
-	// A descendant that left the group may still hold the pipe open.
-	time.AfterFunc(exitGrace, func() { p.stdout.Close() })
-	close(p.exited)
+// A process is an upstream's program, with all that it starts.
+type process struct {
+	stdin  io.WriteCloser
+	stdout *os.File
+	// stop asks it to exit, and then insists. It does not wait.
+	stop   func()
+	exited chan struct{}
+	exit   error // never nil once exited
 }
 
-func (p *process) stop() {
-	p.stdin.Close()
-	for _, insist := range []func(*os.Process){terminateGroup, killGroup} {
+func startProcess(upstream Upstream, stderr io.Writer) (*process, error) {
+	stdout, childStdout, err := os.Pipe()
+	if err != nil {
+		return nil, err
+	}
+	defer childStdout.Close()
+	cmd := exec.Command(upstream.Command, upstream.Args...)
+	cmd.Env, cmd.Stdout, cmd.Stderr, cmd.WaitDelay = environment(upstream.Env), childStdout, stderr, exitGrace
+	stopping := make(chan struct{})
+	p := &process{stdout: stdout, stop: sync.OnceFunc(func() { close(stopping) }), exited: make(chan struct{})}
+	var group *group
+	if p.stdin, err = cmd.StdinPipe(); err == nil {
+		group, err = startInGroup(cmd)
+	}
+	if err != nil {
+		stdout.Close()
+		return nil, fmt.Errorf("it could not be started: %w", err)
+	}
+	go p.watch(cmd, group, stopping)
+	return p, nil
+}
+
+func (p *process) watch(cmd *exec.Cmd, group *group, stopping <-chan struct{}) {
+	waited := make(chan struct{})
+	go func() {
+		_ = cmd.Wait()
+		close(waited)
+	}()
+	select {
+	case <-waited:
+	case <-stopping:
+	}
+	for _, insist := range []func(){func() { p.stdin.Close() }, group.terminate} {
+		insist()
 		select {
-		case <-p.exited:
-			return
+		case <-waited:
 		case <-time.After(exitGrace):
-			insist(p.cmd.Process)
 		}
 	}
+	group.close()
+	_ = cmd.Process.Kill() // it may have left the group
+	<-waited
+	p.exit = errors.New(cmd.ProcessState.String())
+	// So may a descendant, which would hold the pipe open.
+	time.AfterFunc(exitGrace, func() { p.stdout.Close() })
+	close(p.exited)
 }

@@ -9,7 +9,9 @@ import (
 	"os"
 	"os/exec"
 	"path/filepath"
+	"strconv"
 	"strings"
+	"syscall"
 	"testing"
 	"time"
 
@@ -183,8 +185,16 @@ func quote(text string) string {
 	return string(quoted)
 }
 
-// Running reports whether a process has yet to exit. It works on Linux only.
+// Running reports whether a process has yet to exit. It does not work on Windows.
 func Running(pid string) bool {
-	stat, err := os.ReadFile("/proc/" + pid + "/stat")
-	return err == nil && !strings.Contains(string(stat), ") Z ")
+	number, _ := strconv.Atoi(pid)
+	process, err := os.FindProcess(number)
+	if err != nil {
+		return false
+	}
+	defer func() { _ = process.Release() }()
+	// In a container, nothing may reap an orphan. It has let go of its files once it is down to one thread.
+	status, _ := os.ReadFile("/proc/" + pid + "/status")
+	zombie := strings.Contains(string(status), "(zombie)") && strings.Contains(string(status), "Threads:\t1\n")
+	return !zombie && process.Signal(syscall.Signal(0)) == nil
 }
