@@ -42,6 +42,7 @@ func rootCommand() *cobra.Command {
 	if addDesktop != nil {
 		addDesktop(root)
 	}
+	acceptAgentFlag(root)
 	root.PersistentFlags().String("config", "", "the config `file` (default: airlock.yaml in $AIRLOCK_HOME)")
 	group := func(title string, commands ...*cobra.Command) {
 		root.AddGroup(&cobra.Group{ID: title, Title: title + ":"})
@@ -57,6 +58,9 @@ func rootCommand() *cobra.Command {
 		tokenCommand(),
 		linkCommand(),
 		auditCommand(),
+	)
+	group("Agents",
+		mcpCommand(),
 	)
 	group("Approvers",
 		loginCommand(),

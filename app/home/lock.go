@@ -12,6 +12,8 @@ import (
 	"github.com/gofrs/flock"
 )
 
+const gateLock = "gate.lock"
+
 // A Gate describes the process that has a home, as gate.json does.
 type Gate struct {
 	PID     int    `json:"pid"`
@@ -51,7 +53,7 @@ func (h Home) Lock(configPath string) (*Lock, error) {
 	if err := h.Create(); err != nil {
 		return nil, err
 	}
-	lock := &Lock{home: h, file: flock.New(h.path("gate.lock"))}
+	lock := &Lock{home: h, file: flock.New(h.path(gateLock))}
 	if locked, err := lock.file.TryLock(); err != nil {
 		return nil, err
 	} else if !locked {

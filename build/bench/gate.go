@@ -22,14 +22,14 @@ type gate struct {
 	approver   *mobileapi.Client
 }
 
-// startGate serves config, to which it adds the server block. ${AGENT_TOKEN} in
+// startGate serves config, to which it adds the server and approvals blocks. ${AGENT_TOKEN} in
 // it is the gate's agentToken. Other airlock commands reach it with its Env.
 func (b *bench) startGate(ctx context.Context, config string) (*gate, error) {
 	home, err := os.MkdirTemp(b.dir, "home")
 	if err != nil {
 		return nil, err
 	}
-	ports, err := freePorts(3)
+	ports, err := freePorts(2)
 	if err != nil {
 		return nil, err
 	}
@@ -37,7 +37,8 @@ func (b *bench) startGate(ctx context.Context, config string) (*gate, error) {
 		agentURL: "http://127.0.0.1:" + ports[0], agentToken: rand.Text() + rand.Text(),
 		approver: &mobileapi.Client{URL: "http://127.0.0.1:" + ports[1], Token: rand.Text() + rand.Text()},
 	}
-	config += fmt.Sprintf("\nserver: {port: %s, management_api: {port: %s, api_secret: %s}, dashboard: {port: %s}}\n", ports[0], ports[1], g.approver.Token, ports[2])
+	config += fmt.Sprintf("\nserver: {port: %s, management_api: {port: %s, api_secret: %s}}\n", ports[0], ports[1], g.approver.Token) +
+		"approvals: {provider: {type: dashboard, port: 0}}\n"
 	if err := os.WriteFile(filepath.Join(home, "airlock.yaml"), []byte(strings.ReplaceAll(config, "${AGENT_TOKEN}", g.agentToken)), 0o600); err != nil {
 		return nil, err
 	}
