@@ -5,8 +5,8 @@
 package policy
 
 import (
-	"encoding/json"
 	"fmt"
+	"slices"
 
 	"github.com/airlock/airlock/gateway"
 )
@@ -19,34 +19,80 @@ type Options struct {
 
 // A Policy is a compiled [Spec]. It is safe for concurrent use.
 type Policy struct {
-	agents  map[string]*agentRules
-	options Options
+	agents map[string]*agentRules
+	// here describes the gate's own computer.
+	here facts
 }
 
 type agentRules struct {
-	tools toolRules
+	tools       toolRules
+	exec        execRules
+	read, write *pathRules // nil where the config has none
+	constraints []constraint
+	textRules   []textRules
+	conditions  []condition
 }
 
 // Compile checks spec. A mistake in it is a [*SpecError].
 func Compile(spec Spec, options Options) (*Policy, error) {
-	policy := &Policy{agents: map[string]*agentRules{}, options: options}
-	for _, name := range sortedKeys(spec.Agents) {
-		layers, err := spec.agentLayers(name)
-		if err != nil {
-			return nil, err
-		}
-		tools, err := compileTools(layers)
-		if err != nil {
-			return nil, err
-		}
-		policy.agents[name] = &agentRules{tools: tools}
+	compiler, err := newCompiler(&spec)
+	if err != nil {
+		return nil, err
 	}
+	// A profile that nothing extends yet is checked all the same.
 	for _, name := range sortedKeys(spec.Profiles) {
-		if _, err := spec.profileLayers(name, nil); err != nil {
+		if _, err := compiler.compile(spec.profileLayers(name, nil)); err != nil {
+			return nil, err
+		}
+	}
+	policy := &Policy{agents: map[string]*agentRules{}, here: localFacts(options.Protected)}
+	for _, name := range sortedKeys(spec.Agents) {
+		if policy.agents[name], err = compiler.compile(spec.agentLayers(name)); err != nil {
 			return nil, err
 		}
 	}
 	return policy, nil
+}
+
+type compiler struct {
+	spec      *Spec
+	valueSets map[string]valueSet
+}
+
+func newCompiler(spec *Spec) (*compiler, error) {
+	if _, ok := spec.Profiles[spec.DefaultProfile]; !ok && spec.DefaultProfile != "" {
+		_, err := spec.profileLayers(spec.DefaultProfile, location{"default_profile"})
+		return nil, err
+	}
+	sets, err := compileValueSets(spec.ValueSets)
+	return &compiler{spec, sets}, err
+}
+
+func (c *compiler) compile(layers []layer, err error) (*agentRules, error) {
+	if err != nil {
+		return nil, err
+	}
+	var rules agentRules
+	if rules.tools, err = compileTools(layers); err != nil {
+		return nil, err
+	}
+	if rules.exec, err = compileExec(layers, &rules.tools); err != nil {
+		return nil, err
+	}
+	if rules.read, err = compilePaths(layers, "read", func(p Paths) *Patterns { return p.Read }); err != nil {
+		return nil, err
+	}
+	if rules.write, err = compilePaths(layers, "write", func(p Paths) *Patterns { return p.Write }); err != nil {
+		return nil, err
+	}
+	if rules.constraints, err = c.compileConstraints(layers); err != nil {
+		return nil, err
+	}
+	if rules.textRules, err = compileTextRules(layers); err != nil {
+		return nil, err
+	}
+	rules.conditions, err = compileConditions(layers)
+	return &rules, err
 }
 
 // Agents returns the agents' names, sorted.
@@ -55,7 +101,12 @@ func (p *Policy) Agents() []string { return sortedKeys(p.agents) }
 // Lists reports whether the agent may see the tool: false when its name is denied.
 func (p *Policy) Lists(agent, tool string) bool {
 	rules := p.agents[agent]
-	return rules != nil && rules.tools.judge(tool).action != gateway.Deny
+	if rules == nil {
+		return false
+	}
+	byName := rules.tools.judge(tool)
+	return byName.action != gateway.Deny || !byName.listed &&
+		slices.ContainsFunc(rules.conditions, func(c condition) bool { return c.action == gateway.Allow && c.appliesTo(tool) })
 }
 
 // Judge gives the verdict on a call that has passed [gateway.Call.Check].
@@ -64,25 +115,58 @@ func (p *Policy) Judge(call gateway.Call) gateway.Verdict {
 	if rules == nil {
 		return gateway.Verdict{Rule: "unknown-agent", Reason: fmt.Sprintf("the config has no agent %q: add it under agents", call.Agent)}
 	}
-	r := rules.tools.judge(call.Tool)
-	verdict := gateway.Verdict{Action: r.action, Rule: r.rule, Reason: r.reason(call.Tool)}
-	if r.action != gateway.Allow {
-		verdict.Causes = []gateway.Cause{{Rule: verdict.Rule, Reason: verdict.Reason}}
+	machine, err := p.machineOf(call)
+	if err != nil {
+		return gateway.Verdict{Rule: ruleBadCall, Reason: "the report on the agent's computer cannot be read: update airlock there"}
 	}
-	if r.action == gateway.Ask {
-		verdict.Causes[0].Scope = gateway.Scope{Kind: gateway.ScopeTool, Value: call.Tool}
-	}
-	return verdict
+	t := trial{call: call, rules: rules, machine: machine}
+	t.run()
+	return t.verdict()
 }
 
-// Unreachable is the Machine of a call from another computer that brought none.
-var Unreachable = json.RawMessage(`{"remote":true}`)
+// A trial is the judging of one call.
+type trial struct {
+	call    gateway.Call
+	rules   *agentRules
+	machine *machine
+	findings
 
-// Survey returns the call's Machine. It runs on the agent's computer; remote
-// says that the gate is on another, and protected lists Airlock's files here.
-func Survey(_ gateway.Call, remote bool, _ []string) json.RawMessage {
-	if remote {
-		return Unreachable
+	args map[string]any // decoded on first use
+	// seen holds the accesses that have been judged.
+	seen map[string]bool
+}
+
+func (t *trial) run() {
+	tool := t.call.Tool
+	byName := t.rules.tools.judge(tool)
+	if byName.listed && byName.action == gateway.Deny {
+		t.add(byName.action, gateway.Cause{Rule: byName.rule, Reason: byName.reason(tool)})
+		return
 	}
-	return nil
+	if allowedBy := t.judgeConditions(); allowedBy != "" && !byName.listed {
+		byName = ruling{gateway.Allow, allowedBy, true}
+	}
+	// Without exec rules, each command is asked about under the tool's rule.
+	asksPerCommand := tool == execTool && byName.action == gateway.Ask && !t.rules.exec.configured
+	if !asksPerCommand {
+		t.add(byName.action, gateway.Cause{Rule: byName.rule, Reason: byName.reason(tool), Scope: gateway.Scope{Kind: gateway.ScopeTool, Value: tool}})
+	}
+	if t.denial != nil {
+		return
+	}
+	t.judgeConstraints()
+	t.judgeTextRules()
+	switch mode, isFileTool := fileToolMode(tool); {
+	case asksPerCommand:
+		t.judgeShell(byName)
+		if t.causes == nil {
+			t.add(gateway.Ask, gateway.Cause{Rule: byName.rule, Reason: byName.reason(tool)})
+		}
+	case tool == execTool:
+		t.judgeShell(t.rules.exec.fallback)
+	case isFileTool:
+		t.judgeFileTool(mode)
+	default:
+		t.protectFromTool()
+	}
 }

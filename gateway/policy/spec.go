@@ -15,6 +15,9 @@ type Spec struct {
 	Profiles map[string]Profile `yaml:"profiles"`
 	// DefaultProfile goes in front of every agent's Extends.
 	DefaultProfile string `yaml:"default_profile"`
+	// ValueSets holds lists of values, or blocks of "values" and "expose_values".
+	ValueSets     map[string]any       `yaml:"value_sets"`
+	ArgDimensions map[string]Dimension `yaml:"arg_dimensions"`
 }
 
 // A Profile is a set of rules that agents and other profiles can extend.
@@ -22,7 +25,69 @@ type Profile struct {
 	Extends []string `yaml:"extends"`
 	// Patterns holds tool-name patterns. With no Default, an unlisted tool is denied.
 	Patterns `yaml:",inline"`
+	// Exec holds patterns for the simple commands of exec/run.
+	Exec  *Patterns `yaml:"exec"`
+	Paths Paths     `yaml:"paths"`
+	// ArgPolicy and CommandPolicy are keyed by tool, then by argument.
+	ArgPolicy     map[string]map[string]OneOrMany[Constraint] `yaml:"arg_policy"`
+	CommandPolicy map[string]map[string]Patterns              `yaml:"command_policy"`
+	// ArgScope names the value sets that each of the Spec's ArgDimensions may take.
+	ArgScope map[string]OneOrMany[string] `yaml:"arg_scope"`
+	Rules    []Rule                       `yaml:"rules"`
 }
+
+// Paths holds globs for the files that calls read and write.
+type Paths struct {
+	Read  *Patterns `yaml:"read"`
+	Write *Patterns `yaml:"write"`
+}
+
+// A Constraint limits one argument. It has exactly one of the first seven fields.
+type Constraint struct {
+	Equals    any    `yaml:"equals"`
+	Allow     []any  `yaml:"allow"`
+	GlobAllow []any  `yaml:"glob_allow"`
+	EachAllow []any  `yaml:"each_allow"`
+	In        string `yaml:"in"`
+	GlobIn    string `yaml:"glob_in"`
+	EachIn    string `yaml:"each_in"`
+
+	// Required set to false lets the argument be absent.
+	Required *bool `yaml:"required"`
+	// Label, or else ValueSet, names the allowed values in a denial.
+	Label    string `yaml:"label"`
+	ValueSet string `yaml:"value_set"`
+	// ExposeValues set to false keeps the allowed values out of a denial.
+	ExposeValues *bool `yaml:"expose_values"`
+	// Path, such as "to[].address", replaces the argument's name.
+	Path      string            `yaml:"path"`
+	Normalize OneOrMany[string] `yaml:"normalize"`
+}
+
+// A Dimension is one idea, such as a repository, that tools name differently.
+type Dimension struct {
+	// Match is "in", which is the default, "glob_in" or "each_in".
+	Match     string            `yaml:"match"`
+	Normalize OneOrMany[string] `yaml:"normalize"`
+	// Bindings maps a tool to the path of its argument.
+	Bindings map[string]string `yaml:"bindings"`
+}
+
+// A Rule gives a verdict on the calls for which a CEL expression is true.
+type Rule struct {
+	Name string `yaml:"name"`
+	// Tool holds the patterns of the tools it applies to. Empty means all.
+	Tool    OneOrMany[string] `yaml:"tool"`
+	When    string            `yaml:"when"`
+	Verdict *gateway.Action   `yaml:"verdict"`
+	Reason  string            `yaml:"reason"`
+}
+
+// OneOrMany is a list that the config may give as a single value.
+type OneOrMany[T any] []T
+
+// OneOrMany marks the type for the config loader.
+func (OneOrMany[T]) OneOrMany() {}
 
 // An Agent is one caller's rules and credential.
 type Agent struct {
@@ -43,9 +108,13 @@ type Patterns struct {
 	Default *gateway.Action `yaml:"default"`
 }
 
+func (l Patterns) byAction() [][]string {
+	return [][]string{gateway.Deny: l.Deny, gateway.Ask: l.Ask, gateway.Allow: l.Allow}
+}
+
 // each calls add for every pattern, and says where in the Spec one fails.
 func (l Patterns) each(at location, add func(gateway.Action, string) error) error {
-	for action, patterns := range [][]string{gateway.Deny: l.Deny, gateway.Ask: l.Ask, gateway.Allow: l.Allow} {
+	for action, patterns := range l.byAction() {
 		action := gateway.Action(action)
 		for i, pattern := range patterns {
 			if err := add(action, pattern); err != nil {

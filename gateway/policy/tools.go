@@ -42,7 +42,7 @@ func (p toolPattern) score() int {
 
 type toolRule struct {
 	pattern toolPattern
-	action  gateway.Action
+	ruling
 }
 
 // toolRules judge a call by its tool's name.
@@ -56,7 +56,7 @@ func compileTools(layers []layer) (toolRules, error) {
 	for _, l := range layers {
 		err := l.each(l.at, func(action gateway.Action, text string) error {
 			pattern, err := parseToolPattern(text)
-			tools.rules = append(tools.rules, toolRule{pattern, action})
+			tools.rules = append(tools.rules, toolRule{pattern, listed("", action, text)})
 			return err
 		})
 		if err != nil {
@@ -79,10 +79,15 @@ type ruling struct {
 	listed bool // false for a default
 }
 
+// listed is the ruling of a pattern in a block such as "exec.".
+func listed(block string, action gateway.Action, pattern string) ruling {
+	return ruling{action, block + action.String() + ": " + pattern, true}
+}
+
 func (t toolRules) judge(tool string) ruling {
 	for _, r := range t.rules {
 		if r.pattern.matches(tool) {
-			return ruling{r.action, r.action.String() + ": " + string(r.pattern), true}
+			return r.ruling
 		}
 	}
 	return ruling{action: t.fallback, rule: "default"}
@@ -92,6 +97,7 @@ func (t toolRules) judge(tool string) ruling {
 var says = [...]string{gateway.Deny: "is denied", gateway.Ask: "needs approval", gateway.Allow: "is allowed"}
 
 func (r ruling) reason(subject string) string {
+	subject = brief(subject)
 	if r.listed {
 		return subject + " " + says[r.action]
 	}

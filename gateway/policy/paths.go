@@ -1,0 +1,277 @@
+package policy
+
+import (
+	"errors"
+	"fmt"
+	"path"
+	"slices"
+	"strings"
+	"unicode/utf8"
+
+	"github.com/airlock/airlock/gateway"
+	"github.com/airlock/airlock/gateway/policy/disk"
+)
+
+const (
+	ruleUnresolved = "paths.unresolved"
+	ruleUnchecked  = "paths.unchecked"
+)
+
+var errUnknownPath = errors.New("it is not known until the call runs")
+
+// A pathTrial judges one access.
+type pathTrial struct {
+	*trial
+	disk.Access
+	arg string
+}
+
+// startDirs returns the folders that an access may start from, with "" for an unknown one.
+func startDirs(access disk.Access) []string {
+	if access.Dirs == nil {
+		return []string{""}
+	}
+	return access.Dirs
+}
+
+func (t *trial) judgeAccess(access disk.Access, arg string) {
+	p := pathTrial{t, access, arg}
+	for _, dir := range startDirs(access) {
+		switch {
+		case t.denial != nil:
+		case access.Mode == disk.Mention:
+			p.judgeMention(dir)
+		default:
+			p.judge(t.machine.Join(dir, access.Path))
+		}
+	}
+}
+
+// isNew reports whether this is the call's first such use of name.
+func (p pathTrial) isNew(name string) bool {
+	key := string(rune('0'+p.Mode)) + name
+	if p.Tree != nil {
+		key += fmt.Sprintf("\x00%#v", *p.Tree)
+	}
+	if p.seen == nil {
+		p.seen = map[string]bool{}
+	}
+	isNew := !p.seen[key]
+	p.seen[key] = true
+	return isNew
+}
+
+func (p pathTrial) judge(name string) {
+	m := p.machine
+	if p.Unknown || p.Dirs == nil && !m.IsAbs(name) {
+		// What is known of the name may already settle it.
+		known := name
+		if p.Unknown {
+			known = name[:strings.LastIndexByte(name, '/')+1]
+		}
+		p.judgeNames(append(m.spellings(known), path.Clean(known)), true)
+		p.unresolved(p.Part, errUnknownPath)
+		return
+	}
+	if !p.isNew(name) {
+		return
+	}
+	place, err := m.Resolve(name)
+	if err != nil {
+		p.judgeNames([]string{path.Clean(name)}, true)
+		p.unresolved(name, err)
+		return
+	}
+	// Listing a secret file shows only its name.
+	caught := p.judgeNames(slices.Compact([]string{path.Clean(name), place.Path}), p.Mode != disk.List || place.IsDir)
+	if !caught {
+		p.judgePlace(place)
+	}
+	if p.Tree != nil && (place.IsDir || p.Mode == disk.Write) {
+		p.judgeTree(place)
+	}
+}
+
+func (p pathTrial) verb() string {
+	return [...]string{disk.Mention: "using ", disk.List: "looking at ", disk.Read: "reading ", disk.Write: "writing "}[p.Mode]
+}
+
+func (p pathTrial) find(action gateway.Action, rule, reason string, scope gateway.Scope) {
+	p.add(action, gateway.Cause{Rule: rule, Reason: reason, Arg: p.arg, Part: p.Part, Scope: scope})
+}
+
+func (p pathTrial) own() *pathRules {
+	if p.Mode == disk.Write {
+		return p.rules.write
+	}
+	return p.rules.read
+}
+
+// strictRules returns the deny and ask rules. What may not be read may not be written either.
+func (p pathTrial) strictRules() (lists [2][]boundRule) {
+	if p.rules.read != nil {
+		lists[0] = p.machine.bindAll(p.rules.read.strict)
+	}
+	if p.rules.write != nil && p.Mode == disk.Write {
+		lists[1] = p.machine.bindAll(p.rules.write.strict)
+	}
+	return lists
+}
+
+// judgeNames applies the protection and the strict rules to each spelling of a path.
+// It reports whether a rule matched.
+func (p pathTrial) judgeNames(names []string, withAsks bool) (caught bool) {
+	for _, name := range names {
+		folded := fold(name)
+		if what := p.machine.protects(folded, p.Mode); what != "" {
+			p.find(gateway.Ask, ruleProtected, brief(name)+" "+what, gateway.Scope{})
+		}
+		for _, rules := range p.strictRules() {
+			for _, b := range rules {
+				if (withAsks || b.rule.action == gateway.Deny) && p.machine.applies(b, folded) {
+					caught = true
+					p.find(b.rule.action, b.rule.rule, b.rule.reason(p.verb()+name), gateway.Scope{})
+				}
+			}
+		}
+	}
+	return caught
+}
+
+// judgePlace applies the allow rules and the default.
+func (p pathTrial) judgePlace(place disk.Place) {
+	rules := p.own()
+	if rules == nil {
+		return
+	}
+	r := rules.fallback
+	for _, b := range p.machine.bindAll(rules.allow) {
+		if p.machine.applies(b, place.Path) {
+			r = b.rule.ruling
+			break
+		}
+	}
+	switch {
+	case r.action != gateway.Allow:
+		p.find(r.action, r.rule, r.reason(p.verb()+place.Path), p.machine.scopeOf(place, p.Mode))
+	case p.call.Tool != execTool:
+		p.find(r.action, r.rule, r.reason(p.verb()+place.Path), gateway.Scope{})
+	}
+}
+
+// scopeOf is the folder of a file or, where that would be too much to grant, the file alone.
+func (m *machine) scopeOf(place disk.Place, mode disk.Mode) gateway.Scope {
+	scope := gateway.Scope{Kind: gateway.ScopeRead, Value: place.Path}
+	if mode == disk.Write {
+		scope.Kind = gateway.ScopeWrite
+	}
+	if parent := disk.Parent(place.Path); !place.IsDir && !m.isTooWide(parent) {
+		scope.Value = parent
+	}
+	if m.isTooWide(scope.Value) || !utf8.ValidString(scope.Value) {
+		return gateway.Scope{}
+	}
+	return scope
+}
+
+func (p pathTrial) unresolved(name string, err error) {
+	action := gateway.Ask
+	switch rules := p.own(); {
+	case rules != nil:
+		action = min(action, rules.fallback.action)
+	case errors.Is(err, errUnknownPath):
+		if p.Mode != disk.Write && p.Mode != disk.Mention {
+			return
+		}
+	case errors.Is(err, disk.ErrRelative) || p.machine.isSilent():
+		return // no rule is about where paths lead, and the name has been checked
+	}
+	p.find(action, ruleUnresolved, "cannot tell what "+brief(name)+" reaches: "+err.Error(), gateway.Scope{})
+}
+
+// judgeTree judges all that the access reaches under a folder.
+func (p pathTrial) judgeTree(place disk.Place) {
+	m, folded := p.machine, fold(place.Path)
+	holds := m.holdsProtected(folded, p.Mode)
+	if holds != "" && !p.Tree.Narrows() {
+		p.find(gateway.Ask, ruleProtected, brief(place.Path)+" "+holds, gateway.Scope{})
+	}
+	if !place.IsDir || holds == "" && p.Mode != disk.Write && p.rules.read == nil && !p.Tree.Follow {
+		return
+	}
+	inner := p
+	inner.Tree = nil
+	err := m.Walk(place.Path, p.Tree, func(entry disk.Entry) {
+		switch {
+		case entry.IsLink && p.Tree.Follow:
+			p.judge(entry.Path)
+		case m.surveying:
+		case entry.IsLink && p.Mode != disk.Write:
+		default:
+			inner.judgeNames([]string{entry.Path}, true)
+			inner.judgeNarrowAllow(entry)
+		}
+	})
+	switch {
+	case err == nil:
+	case !errors.Is(err, disk.ErrTooMany) || holds != "" || p.reachesStrictRoot(folded):
+		p.unresolved(place.Path, err)
+	case p.own() != nil || p.Mode == disk.Write:
+		p.find(gateway.Ask, ruleUnchecked, brief(place.Path)+" holds too many files to check each", m.scopeOf(place, p.Mode))
+	}
+}
+
+// judgeNarrowAllow judges a file in a tree, where allowing the folder may not allow it.
+func (p pathTrial) judgeNarrowAllow(entry disk.Entry) {
+	if rules := p.own(); rules != nil && rules.hasNarrowAllow {
+		p.judgePlace(disk.Place{Path: entry.Path, Exists: true, IsDir: entry.IsDir})
+	}
+}
+
+// reachesStrictRoot reports whether a deny or ask rule names something under a folder.
+func (p pathTrial) reachesStrictRoot(folded string) bool {
+	for _, rules := range p.strictRules() {
+		for _, b := range rules {
+			if b.rule.action == gateway.Deny && b.floating != "" ||
+				slices.ContainsFunc(b.roots, func(root string) bool { return disk.Within(root, folded) }) {
+				return true
+			}
+		}
+	}
+	return false
+}
+
+// judgeMention judges an argument of a program that may or may not open it.
+func (p pathTrial) judgeMention(dir string) {
+	m := p.machine
+	p.protectFromText(p.Path, p.arg, p.Part, dir)
+	if p.Unknown {
+		p.unresolved(p.Part, errUnknownPath)
+		return
+	}
+	if len(p.Path) > disk.MaxPathBytes || strings.Contains(p.Path, "\n") {
+		return
+	}
+	// Also the file in name=file, @file and file://file.
+	tail := strings.TrimPrefix(p.Path[strings.LastIndexAny(p.Path, "=@")+1:], "file://")
+	for _, text := range slices.Compact([]string{p.Path, m.ExpandHome(tail)}) {
+		if name := m.Join(dir, text); text != "" && !strings.Contains(text, "://") && m.mayBePath(text, name) {
+			p.judge(name)
+		}
+	}
+}
+
+// mayBePath tells "../out" and ".env" from "/api/users" and "config.key".
+func (m *machine) mayBePath(text, name string) bool {
+	if !m.IsAbs(m.Slashed(text)) && (strings.HasPrefix(text, ".") || strings.Contains(text, "/")) {
+		return true
+	}
+	if m.IsAbs(m.Slashed(text)) {
+		first, _, _ := strings.Cut(name[1:], "/")
+		if name = name[:1] + first; m.Windows || name == "/" || first == ".." {
+			return strings.Trim(text, "/") != ""
+		}
+	}
+	place, err := m.Resolve(name)
+	return place.Exists || errors.Is(err, disk.ErrUnanswered)
+}

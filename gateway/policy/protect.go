@@ -1,0 +1,279 @@
+package policy
+
+import (
+	"bytes"
+	"cmp"
+	"net/url"
+	"path"
+	"slices"
+	"strings"
+
+	"github.com/go-json-experiment/json/jsontext"
+
+	"github.com/airlock/airlock/gateway"
+	"github.com/airlock/airlock/gateway/policy/disk"
+	"github.com/airlock/airlock/gateway/policy/shell"
+)
+
+// ruleProtected is the built-in rule that no config and no grant lifts.
+const ruleProtected = "protected"
+
+// A client keeps the settings that install, or switch off, its hooks in a
+// folder of the user's and in one of each project.
+type client struct {
+	folder   string
+	settings []string
+	// variable moves the user's folder to inVariable under its value.
+	variable, inVariable string
+}
+
+var clients = []client{
+	{folder: ".claude", settings: []string{"settings.json", "settings.local.json", "hooks", "plugins"}, variable: "CLAUDE_CONFIG_DIR"},
+	{folder: ".codex", settings: []string{"hooks.json", "config.toml"}, variable: "CODEX_HOME"},
+	{folder: ".gemini", settings: []string{"settings.json", "trustedfolders.json", "extensions", ".env"}, variable: "GEMINI_CLI_HOME", inVariable: ".gemini"},
+	{folder: ".copilot", settings: []string{"hooks", "config.json", "settings.json", "mcp-config.json"}, variable: "COPILOT_HOME"},
+	{folder: ".cursor", settings: []string{"hooks.json", "hooks", "mcp.json"}},
+	{folder: ".github", settings: []string{"hooks", "copilot"}},
+}
+
+var (
+	// looseSettings can route a client's MCP calls around the gate.
+	looseSettings = []string{".claude.json", ".mcp.json"}
+	// systemSettings are an administrator's, which override the user's.
+	systemSettings = []string{
+		"/etc/claude-code", "/etc/codex", "/etc/gemini-cli", "/etc/cursor",
+		"/library/application support/claudecode", "/library/application support/geminicli", "/library/application support/cursor",
+		"c:/program files/claudecode", "c:/programdata/claudecode", "c:/programdata/gemini-cli", "c:/programdata/cursor",
+	}
+)
+
+// namesSettings knows a client's settings by name, in any project. With
+// orFolder, the client's folder itself counts.
+func namesSettings(folded string, orFolder bool) bool {
+	if slices.Contains(looseSettings, path.Base(folded)) || slices.ContainsFunc(systemSettings, func(dir string) bool { return disk.Within(folded, dir) }) {
+		return true
+	}
+	for rest := folded; rest != ""; {
+		var step string
+		step, rest, _ = strings.Cut(rest, "/")
+		next, _, _ := strings.Cut(rest, "/")
+		if slices.ContainsFunc(clients, func(c client) bool {
+			return c.folder == step && (next == "" && orFolder || slices.Contains(c.settings, next))
+		}) {
+			return true
+		}
+	}
+	return false
+}
+
+// hookSettings returns, folded, where the user's and the project's settings
+// really lie: a link or a variable may have put them under any name.
+func (m *machine) hookSettings() []string {
+	if m.settings != nil {
+		return m.settings
+	}
+	m.settings = []string{}
+	for _, c := range clients {
+		folders := []string{m.facts.ClientHomes[c.folder]}
+		for _, base := range []string{m.Home, m.Slashed(m.call.Project)} {
+			if m.IsAbs(base) {
+				folders = append(folders, m.Join(base, c.folder))
+			}
+		}
+		for i, folder := range folders {
+			place, err := m.Resolve(folder)
+			if err != nil || !place.Exists && i > 0 && path.Base(place.Path) == c.folder {
+				continue
+			}
+			for _, name := range c.settings {
+				for _, spelling := range spellings(&m.View, m.Join(place.Path, name)) {
+					m.settings = append(m.settings, fold(spelling))
+				}
+			}
+		}
+	}
+	return m.settings
+}
+
+// protects says what a path is, if using it in this way needs a person.
+func (m *machine) protects(folded string, mode disk.Mode) string {
+	if slices.ContainsFunc(m.facts.Protected, func(own string) bool { return disk.Within(folded, fold(own)) }) {
+		return "is one of Airlock's own files"
+	}
+	if mode != disk.Write && mode != disk.Mention {
+		return ""
+	}
+	if namesSettings(folded, mode == disk.Write || path.Base(folded) != ".github") ||
+		slices.ContainsFunc(m.hookSettings(), func(file string) bool { return disk.Within(folded, file) }) {
+		return "holds a coding agent's hook settings"
+	}
+	return ""
+}
+
+// holdsProtected is protects for all that lies, or could be put, under a folder.
+func (m *machine) holdsProtected(folded string, mode disk.Mode) string {
+	holds := func(name string) bool { return disk.Within(fold(name), folded) }
+	switch {
+	case slices.ContainsFunc(m.facts.Protected, holds):
+		return "holds Airlock's own files"
+	case mode == disk.Write && slices.ContainsFunc(slices.Concat(m.spellings(m.Home), m.project(), m.hookSettings(), systemSettings), holds):
+		return "holds, or could be given, a coding agent's hook settings"
+	}
+	return ""
+}
+
+var (
+	// harmlessVerbs are Airlock's commands that show nothing private and change nothing.
+	harmlessVerbs = []string{"explain", "check", "doctor", "help", "--help", "-h", "--version", "-v"}
+	// ownVerbs are the others, as far as they must be known inside another program's text.
+	ownVerbs = []string{
+		"approve", "deny", "pending", "grants", "login", "logout", "link", "pair", "devices", "token", "pause", "resume",
+		"connect", "disconnect", "init", "serve", "dashboard", "audit", "demo",
+	}
+	clientPrograms = []string{"claude", "codex", "gemini", "copilot", "cursor-agent"}
+	// clientVerbs change a client's settings, or start it without them.
+	clientVerbs = []string{"config", "hooks", "mcp", "plugin", "plugins", "extensions", "features", "--bare", "--settings", "--setting-sources", "--disable", "-c", "--config"}
+	stoppers    = []string{"kill", "pkill", "killall", "systemctl", "launchctl", "taskkill", "osascript"}
+)
+
+func isAirlock(program string) bool {
+	program, _, _ = strings.Cut(strings.TrimSuffix(program, ".exe"), "@")
+	return program == "airlock" || program == "airlock-desktop"
+}
+
+func (s *shellTrial) protectFromCommand(c *shell.Command) {
+	if len(c.Words) == 0 {
+		return
+	}
+	args := c.Words[1:]
+	hasArg := func(test func(string) bool) bool {
+		return slices.ContainsFunc(args, func(w shell.Word) bool { return test(w.Text) })
+	}
+	reason := ""
+	switch {
+	case isAirlock(c.Name) && (len(args) == 0 || !slices.Contains(harmlessVerbs, args[0].Text)):
+		reason = runsAirlock
+	case slices.Contains(clientPrograms, c.Name) && hasArg(func(arg string) bool {
+		name, _, _ := strings.Cut(arg, "=")
+		return slices.Contains(clientVerbs, name)
+	}):
+		reason = "this can change or bypass " + c.Name + "'s hook settings"
+	case slices.Contains(stoppers, c.Name) && hasArg(func(arg string) bool { return strings.Contains(fold(arg), "airlock") }):
+		reason = "this can stop Airlock"
+	case c.Opaque:
+		for i := 1; i < len(args); i++ {
+			if isAirlock(fold(path.Base(args[i-1].Text))) && slices.Contains(ownVerbs, args[i].Text) {
+				reason = runsAirlock
+			}
+		}
+	}
+	if reason != "" {
+		s.add(gateway.Ask, gateway.Cause{Rule: ruleProtected, Reason: reason, Arg: "command", Part: c.Part})
+	}
+}
+
+const runsAirlock = "this runs one of Airlock's approver or set-up commands"
+
+// protectFromText looks for protected paths and commands in text of any
+// language. It finds what is written plainly, not what is disguised.
+func (t *trial) protectFromText(text, arg, part, dir string) {
+	m := t.machine
+	report := func(reason string) {
+		t.add(gateway.Ask, gateway.Cause{Rule: ruleProtected, Reason: reason, Arg: arg, Part: part})
+	}
+	text, previous := fold(text), ""
+	for _, own := range m.facts.Protected {
+		// A path with a space in it is not one token.
+		if short := strings.TrimPrefix(fold(own), fold(m.Home)); strings.Contains(short, " ") && strings.Contains(disk.Unescape(text), short) {
+			report(brief(own) + " is one of Airlock's own files")
+		}
+	}
+	for token := range strings.FieldsFuncSeq(text, func(r rune) bool { return strings.ContainsRune(" \t\r\n\"'`=,;:@()[]<>|&", r) }) {
+		if isAirlock(path.Base(previous)) && slices.Contains(ownVerbs, token) {
+			report(runsAirlock)
+		}
+		if previous = token; !strings.ContainsAny(token, "/.") || len(token) > disk.MaxPathBytes {
+			continue
+		}
+		for _, home := range []string{"$home/", "${home}/"} {
+			if rest, ok := strings.CutPrefix(token, home); ok {
+				token = "~/" + rest
+			}
+		}
+		name := path.Clean(m.Join(dir, m.ExpandHome(token)))
+		if what := m.protects(fold(name), disk.Mention); what != "" {
+			report(brief(name) + " " + what)
+		}
+	}
+}
+
+// protectFromTool looks at each string that an unknown tool is given.
+func (t *trial) protectFromTool() {
+	if !bytes.ContainsAny(t.call.Args, `/\.~`) && !isDestructive(t.call.Tool) {
+		return
+	}
+	dec := jsontext.NewDecoder(bytes.NewBuffer(t.call.Args))
+	for arg := ""; ; {
+		if dec.PeekKind() != '"' {
+			if _, err := dec.ReadToken(); err != nil {
+				return
+			}
+			continue
+		}
+		raw, err := dec.ReadValue()
+		if err != nil {
+			return
+		}
+		isCode := slices.Contains([]string{"command", "cmd", "script", "code"}, arg)
+		// An escape takes up to six bytes.
+		if len(raw) > 6*disk.MaxPathBytes && !isCode {
+			continue
+		}
+		text, _ := jsontext.AppendUnquote(nil, raw)
+		switch _, read := dec.StackIndex(1); {
+		case dec.StackDepth() == 1 && read%2 == 1:
+			arg = string(text)
+		case isCode:
+			t.protectFromText(string(text), arg, string(text), t.machine.dir())
+		default:
+			t.protectFromString(string(text), arg)
+		}
+	}
+}
+
+// isDestructive guesses from its name whether a tool acts on all under a folder.
+func isDestructive(tool string) bool {
+	name := fold(tool[strings.IndexByte(tool, '/')+1:])
+	return name == "rm" || name == "mv" || name == "cp" ||
+		slices.ContainsFunc([]string{"move", "rename", "delete", "rmdir", "trash", "unlink", "copy", "chmod", "extract", "unzip", "sync"},
+			func(verb string) bool { return strings.Contains(name, verb) })
+}
+
+func (t *trial) protectFromString(text, arg string) {
+	m, name := t.machine, strings.TrimSpace(text)
+	if strings.HasPrefix(strings.ToLower(cut(name, len("file:"))), "file:") {
+		if address, err := url.Parse(name); err == nil {
+			if name = address.Path; m.Windows {
+				name = strings.TrimPrefix(name, "/")
+			}
+		}
+	}
+	destructive := isDestructive(t.call.Tool)
+	if name == "" || len(name) > disk.MaxPathBytes || strings.Contains(name, "\n") || strings.Contains(name, "://") ||
+		!strings.ContainsAny(name, `/\.~`) && !destructive {
+		return
+	}
+	// The folder that an upstream starts relative paths from is not known.
+	name = m.ExpandHome(name)
+	names := slices.Concat([]string{path.Clean(name)}, m.spellings(m.Join(m.dir(), name)), m.spellings(m.Join(m.Home, name)))
+	for _, spelling := range names {
+		what := m.protects(fold(spelling), disk.Mention)
+		if what == "" && destructive {
+			what = cmp.Or(m.protects(fold(spelling), disk.Write), m.holdsProtected(fold(spelling), disk.Write))
+		}
+		if what != "" {
+			t.add(gateway.Ask, gateway.Cause{Rule: ruleProtected, Reason: brief(spelling) + " " + what, Arg: arg, Part: text})
+			return
+		}
+	}
+}

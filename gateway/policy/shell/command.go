@@ -1,0 +1,123 @@
+package shell
+
+import (
+	"slices"
+	"strings"
+)
+
+// A Command is one simple command that a line would run. One with no Words
+// only sets Variables.
+type Command struct {
+	Part string
+	// Variables holds each NAME=value that can change what runs.
+	Variables []Word
+	Words     []Word
+	// Name is the program's name in lower case, without its folder.
+	Name string
+	// Incidental says that the command needs no allow of its own: it is a plain
+	// wrapper, or what an allowed runner was told to run.
+	Incidental bool
+	// Risks are what the program's allow does not cover.
+	Risks []Risk
+	// Opaque says that nothing is known of what the program does with its words.
+	Opaque bool
+	// Writes says that the program writes files that its words name.
+	Writes bool
+
+	arguments
+	program *program
+	// plain is Words without the harmless options before a subcommand.
+	plain []Word
+	// subcommands counts the operands that pick a subcommand.
+	subcommands int
+	// fed says that it gets input which its words do not show.
+	fed bool
+}
+
+// A Risk is a part of a command that makes it write files or run programs.
+type Risk struct {
+	Part, Reason string
+	// option is the option that a pattern must name to cover the risk, if any.
+	option string
+	runs   bool
+}
+
+// newCommand sorts words by the table of their program. It returns the command
+// that a wrapper wraps as rest.
+func newCommand(words []Word) (c *Command, rest []Word) {
+	c = &Command{Words: words, plain: words, Name: programName(words[0].Text)}
+	c.program, rest = lookup(c.Name), words[1:]
+	if c.program.subcommands {
+		rest = c.parseSubcommand(rest)
+	}
+	first := len(c.options)
+	rest = c.parse(c.program, rest, c.program.wraps != 0)
+	c.addRisks(c.options[first:])
+	for _, o := range c.operands[c.subcommands:] {
+		if o.Text != "" && c.program.implies[o.Text[0]] != "" {
+			c.options = append(c.options, c.program.table[c.program.implies[o.Text[0]]])
+		}
+	}
+	for _, word := range rest {
+		c.operands = append(c.operands, operand{Word: word})
+	}
+	return c, rest
+}
+
+func (c *Command) parseSubcommand(words []Word) (rest []Word) {
+	parent := c.program
+	rest = c.parse(parent, words, true)
+	c.addRisks(c.options)
+	if len(rest) == 0 {
+		c.program = &program{scope: exact}
+		return nil
+	}
+	name := rest[0]
+	if name.Unknown {
+		c.markWild(name)
+	}
+	afterUnlisted := slices.ContainsFunc(c.options, func(o option) bool { return !o.listed })
+	c.program, name.Text = parent.subcommand(c.Name, name.Text)
+	c.operands, c.subcommands = []operand{{name, afterUnlisted}}, 1
+	if !afterUnlisted && c.Risks == nil {
+		c.plain = slices.Concat(c.Words[:1], []Word{name}, rest[1:])
+	}
+	return rest[1:]
+}
+
+func (c *Command) addRisks(options []option) {
+	for _, o := range options {
+		risk := Risk{Part: o.part, option: o.name, runs: o.has(runs)}
+		switch {
+		case o.has(runs):
+			risk.Reason = "can run other programs"
+		case o.has(risky):
+			risk.Reason = "writes files"
+		case !o.listed && c.program.strict:
+			risk.Reason, risk.runs = "is an option whose effect is not known", true
+		default:
+			continue
+		}
+		risk.Reason = c.Name + " " + o.name + " " + risk.Reason
+		c.Risks = append(c.Risks, risk)
+	}
+}
+
+func isUnknown(w Word) bool { return w.Unknown }
+
+// HasUnknown reports whether some word is not known until the command runs.
+func (c *Command) HasUnknown() bool {
+	return slices.ContainsFunc(c.Words, isUnknown) || slices.ContainsFunc(c.Variables, isUnknown)
+}
+
+// Title names the command briefly, as "git push".
+func (c *Command) Title() string {
+	if len(c.Words) == 0 {
+		name, _, _ := strings.Cut(c.Variables[0].Text, "=")
+		return "setting " + name
+	}
+	if c.subcommands > 0 {
+		return c.Words[0].Text + " " + c.operands[0].Text
+	}
+	return c.Words[0].Text
+}

@@ -1,0 +1,137 @@
+package shell
+
+import (
+	"slices"
+	"strings"
+
+	"github.com/airlock/airlock/gateway/policy/disk"
+)
+
+// found describes the names that a find command comes upon.
+type found struct {
+	roots  []Word
+	filter disk.Filter
+	null   bool // they are printed with -print0
+}
+
+// filterFor returns what a program reaches when it is given the names, and
+// reaches own under each of them.
+func (f *found) filterFor(own *disk.Filter) *disk.Filter {
+	filter := f.filter
+	filter.Follow = filter.Follow || own != nil && own.Follow
+	return &filter
+}
+
+var findTakesValue = nameSet(`-name -iname -path -ipath -wholename -iwholename -regex -iregex -regextype -lname -ilname -type -xtype
+	-maxdepth -mindepth -size -perm -user -group -uid -gid -links -inum -fstype -samefile -used -printf
+	-mtime -atime -ctime -mmin -amin -cmin -newer* -anewer -cnewer`)
+
+// A search is a find command being read from left to right.
+type search struct {
+	*invocation
+	found
+	// name is a -name that all that is found so far must match.
+	name                 []string
+	onlyFiles, followAll bool
+	// branches says that the expression has alternatives, so no test is sure to apply.
+	branches bool
+	// printsMore says that the output is not just names.
+	printsMore bool
+}
+
+func runFind(inv *invocation) outcome {
+	c := inv.c
+	s := search{invocation: inv}
+	c.Risks = nil
+	words := s.readRoots(c.Words[1:])
+	s.branches = slices.ContainsFunc(words, func(w Word) bool { return slices.Contains([]string{"-o", "-or", ",", "("}, w.Text) })
+	s.followAll = s.followAll || slices.ContainsFunc(words, func(w Word) bool { return w.Text == "-follow" })
+	inv.useAll(s.roots, disk.List, nil)
+	for negated := false; len(words) > 0; {
+		primary := words[0]
+		words = s.readPrimary(primary, words[1:], negated)
+		negated = primary.Text == "!" || primary.Text == "-not"
+	}
+	out := always(inv.in)
+	if !s.printsMore && c.isSystem() {
+		out.found = s.soFar()
+	}
+	return out
+}
+
+func (s *search) readRoots(words []Word) (expression []Word) {
+	for ; len(words) > 0 && slices.Contains([]string{"-H", "-L", "-P", "-E", "-X", "-d", "-s", "-x", "--"}, words[0].Text); words = words[1:] {
+		s.followAll = s.followAll || words[0].Text == "-L"
+	}
+	for ; len(words) > 0 && !strings.HasPrefix(words[0].Text, "-") && words[0].Text != "(" && words[0].Text != "!"; words = words[1:] {
+		s.roots = append(s.roots, words[0])
+	}
+	if s.roots == nil {
+		s.roots = []Word{{Text: ".", Part: s.c.Part}}
+	}
+	return words
+}
+
+func (s *search) soFar() *found {
+	names := s.found
+	if !s.branches {
+		names.filter.Include = s.name
+	}
+	names.filter.Follow = s.followAll || s.branches || !s.onlyFiles
+	return &names
+}
+
+// readPrimary reads one test or action, and returns the words after it.
+func (s *search) readPrimary(primary Word, words []Word, negated bool) []Word {
+	c, name := s.c, primary.Text
+	switch {
+	case name == "-exec" || name == "-execdir" || name == "-ok" || name == "-okdir":
+		return s.readExec(name, words)
+	case name == "-delete":
+		c.Risks = append(c.Risks, Risk{Part: primary.Part, Reason: "find -delete removes files", option: name, runs: true})
+		names := s.soFar()
+		names.filter.Follow = s.followAll
+		s.use(Word{Part: primary.Part, found: names}, disk.Write)
+	case name == "-print0" || name == "-print":
+		// What is printed before a test does not depend on it.
+		s.null, s.printsMore = name == "-print0", s.printsMore || len(words) > 0
+	case name == "-ls":
+		s.printsMore = true
+	case len(words) == 0:
+	case strings.HasPrefix(name, "-fprint") || name == "-fls":
+		c.Risks = append(c.Risks, Risk{Part: primary.Part, Reason: "find " + name + " writes files", option: "-fprint"})
+		s.use(words[0], disk.Write)
+		s.printsMore = true
+		if name == "-fprintf" && len(words) > 1 {
+			return words[2:]
+		}
+		return words[1:]
+	case name == "-files0-from" || name == "-f" || name == "-D" || strings.HasPrefix(name, "-O"):
+		s.Doubt(primary.Part, "the folders that find searches are not known until it runs")
+	case findTakesValue(name):
+		value := words[0]
+		if !negated && !value.Unknown && !value.globbed && (name == "-name" || name == "-iname") && !strings.Contains(value.Text, "{") {
+			s.name = []string{value.Text}
+		}
+		s.onlyFiles = s.onlyFiles || !negated && name == "-type" && value.Text == "f"
+		s.printsMore = s.printsMore || name == "-printf"
+		return words[1:]
+	}
+	return words
+}
+
+func (s *search) readExec(action string, words []Word) (after []Word) {
+	end := 0
+	for end < len(words) && words[end].Text != ";" && (words[end].Text != "+" || end == 0 || words[end-1].Text != "{}") {
+		end++
+	}
+	item, inner := unknown(s.c.Part), state{dirs: s.dirs, input: input{fed: s.in.input.fed}}
+	if item.found = s.soFar(); strings.HasSuffix(action, "dir") {
+		item.Text, item.found, inner.dirs = "./"+gap, nil, nil
+	}
+	command := slices.Clone(words[:end])
+	substitute(command, "{}", item)
+	s.run(command, setting{part: s.c.Part, incidental: s.c.Incidental}, inner)
+	s.printsMore = true
+	return words[min(end+1, len(words)):]
+}

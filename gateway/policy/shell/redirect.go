@@ -1,0 +1,108 @@
+package shell
+
+import (
+	"strings"
+
+	"mvdan.cc/sh/v3/syntax"
+
+	"github.com/airlock/airlock/gateway/policy/disk"
+)
+
+// stream stands for the pipe of a process substitution.
+const stream = "/dev/fd/63"
+
+// redirect reports a redirect's file, and returns the command's input after it.
+func (a *analyzer) redirect(r *syntax.Redirect, in state) input {
+	if r.N != nil && !isDigits(r.N.Value) {
+		a.Doubt(a.part(r.N), "this redirect sets a variable")
+	}
+	mode, after := disk.Write, in.input
+	switch r.Op {
+	case syntax.Hdoc, syntax.DashHdoc:
+		text := a.heredoc(r, in)
+		return input{fed: true, text: &text}
+	case syntax.WordHdoc:
+		text := a.single(r.Word, in)
+		return input{fed: true, text: &text}
+	case syntax.DplIn, syntax.DplOut:
+		target := r.Word.Lit()
+		if target == "1" || target == "2" || target == "-" {
+			return after
+		}
+		// /dev/stdout would open the file behind the descriptor again, for writing.
+		if r.Op == syntax.DplIn || isDigits(strings.TrimSuffix(target, "-")) {
+			a.Doubt(a.part(r), "what this file descriptor leads to is not known")
+			a.single(r.Word, in)
+			return input{fed: true}
+		}
+	case syntax.RdrInOut:
+		after = input{fed: true}
+	case syntax.RdrIn:
+		if after = (input{fed: true}); r.N == nil || r.N.Value == "0" {
+			mode = disk.Read
+		}
+	}
+	for _, target := range a.fields([]*syntax.Word{r.Word}, in) {
+		if strings.HasPrefix(target.Text, "/dev/tcp/") || strings.HasPrefix(target.Text, "/dev/udp/") || target.Unknown && mode == disk.Read && mayBeNetwork(target) {
+			a.Doubt(a.part(r), "this redirect may open a network connection")
+			continue
+		}
+		target.Part = a.part(r)
+		a.access(target, in.dirs, disk.Access{Mode: mode, Redirect: true})
+	}
+	return after
+}
+
+func mayBeNetwork(w Word) bool {
+	return strings.HasPrefix("/dev/", w.known()) || strings.HasPrefix(w.known(), "/dev/")
+}
+
+func isQuoted(delimiter *syntax.Word) bool {
+	return delimiter.Lit() == "" || strings.Contains(delimiter.Lit(), `\`)
+}
+
+func (a *analyzer) heredoc(r *syntax.Redirect, in state) Word {
+	if r.Hdoc == nil {
+		return Word{Part: a.part(r.Word)}
+	}
+	if isQuoted(r.Word) {
+		a.spend(len(r.Hdoc.Lit()))
+		return Word{Text: r.Hdoc.Lit(), Part: a.part(r.Hdoc)}
+	}
+	if strings.Contains(a.text(r.Hdoc), "\\\n") {
+		a.Doubt(a.part(r.Hdoc), "shells differ on where a heredoc with continued lines ends: quote its delimiter")
+	}
+	var b builder
+	a.addParts(&b, r.Hdoc.Parts, in, inHeredoc)
+	return b.word(a.part(r.Hdoc))
+}
+
+// isDevice reports whether using a path in this way touches no file.
+func isDevice(path string, mode disk.Mode) bool {
+	switch path {
+	case "/dev/null", "/dev/stdout", "/dev/stderr", "/dev/fd/1", "/dev/fd/2", stream:
+		return true
+	case "/dev/stdin", "/dev/zero", "/dev/random", "/dev/urandom":
+		return mode != disk.Write
+	}
+	return false
+}
+
+// access reports that word is used as a path, in the way that how describes.
+func (a *analyzer) access(word Word, dirs []string, how disk.Access) {
+	how.Dirs, how.Part = dirs, word.Part
+	if word.found != nil {
+		for _, root := range word.found.roots {
+			how.Tree = word.found.filterFor(how.Tree)
+			a.access(root, dirs, how)
+		}
+		return
+	}
+	if isDevice(word.Text, how.Mode) || !a.spend(len(word.Text)) {
+		return
+	}
+	if how.Path, how.Unknown = word.Text, word.Unknown; word.Unknown && how.Mode != disk.Mention {
+		how.Path = word.known()
+	}
+	a.File(how)
+}

@@ -1,0 +1,285 @@
+package shell
+
+import (
+	"slices"
+	"strings"
+
+	"mvdan.cc/sh/v3/expand"
+	"mvdan.cc/sh/v3/pattern"
+	"mvdan.cc/sh/v3/syntax"
+
+	"github.com/airlock/airlock/gateway/policy/disk"
+)
+
+// gap stands in a word's text for what is not known. It is itself shell syntax
+// for something unknown, so a script with gaps can still be parsed.
+const gap = "${_}"
+
+const (
+	maxBraceBytes = 1024
+	maxBraceWords = 1024
+)
+
+// A Word is one argument, after quotes, variables, braces and globs.
+type Word struct {
+	Text string
+	// Part is the text in the line that the word came from.
+	Part string
+	// Unknown says that Text has gaps.
+	Unknown bool
+
+	splits  bool   // it may become any number of words
+	number  bool   // it is unknown, but a number
+	globbed bool   // it is one match of a glob
+	found   *found // it is a name that find came upon
+}
+
+func unknown(part string) Word { return Word{Text: gap, Part: part, Unknown: true} }
+
+// known returns the text before the first gap.
+func (w Word) known() string {
+	if !w.Unknown {
+		return w.Text
+	}
+	text, _, _ := strings.Cut(w.Text, gap)
+	return text
+}
+
+// from returns the word without its first n bytes.
+func (w Word) from(n int) Word {
+	w.Text = w.Text[n:]
+	return w
+}
+
+func isDigits(text string) bool { return text != "" && strings.Trim(text, "0123456789") == "" }
+
+// A quoting lists the characters that a backslash quotes in some place.
+type quoting string
+
+const (
+	unquoted  quoting = ""
+	inQuotes  quoting = "$`\\\""
+	inHeredoc quoting = "$`\\"
+)
+
+// A builder gathers one word.
+type builder struct {
+	escaped                     strings.Builder // a glob, in which quoted characters have a backslash
+	isGlob, quoted              bool
+	gaps, numberGaps, splitGaps int
+}
+
+func (b *builder) addText(text string) { b.escaped.WriteString(pattern.QuoteMeta(text, 0)) }
+
+func (b *builder) addGap(q quoting) {
+	b.addText(gap)
+	if b.gaps++; q == unquoted {
+		b.splitGaps++
+	}
+}
+
+func (b *builder) addNumber() {
+	b.addGap(inQuotes)
+	b.numberGaps++
+}
+
+func (b *builder) word(part string) Word {
+	text := disk.Unescape(b.escaped.String())
+	return Word{Text: text, Part: part, Unknown: b.gaps > 0, splits: b.splitGaps > 0, number: b.numberGaps == 1 && text == gap}
+}
+
+// single expands a word where the shell neither splits nor globs it.
+func (a *analyzer) single(word *syntax.Word, in state) Word {
+	if word == nil {
+		return Word{}
+	}
+	var b builder
+	a.addParts(&b, a.addTilde(&b, word.Parts), in, unquoted)
+	single := b.word(a.part(word))
+	single.splits = false
+	return single
+}
+
+// fields expands the words of a command.
+func (a *analyzer) fields(words []*syntax.Word, in state) []Word {
+	fields := make([]Word, 0, len(words))
+	for _, word := range words {
+		part := a.part(word)
+		variants, complete := a.braces(word)
+		for _, variant := range variants {
+			var b builder
+			a.addParts(&b, a.addTilde(&b, variant.Parts), in, unquoted)
+			if !complete {
+				b = builder{}
+				b.addGap(unquoted)
+			}
+			switch field := b.word(part); {
+			case b.isGlob && pattern.HasMeta(b.escaped.String(), 0):
+				fields = append(fields, a.glob(field, b.escaped.String(), in.dirs)...)
+			case field.Text != "" || b.quoted:
+				fields = append(fields, field)
+			}
+		}
+	}
+	return fields
+}
+
+// braces expands {a,b} and {1..3}. It gives the word back if they are too many.
+func (a *analyzer) braces(word *syntax.Word) (variants []*syntax.Word, complete bool) {
+	whole := []*syntax.Word{word}
+	if !slices.ContainsFunc(word.Parts, func(part syntax.WordPart) bool {
+		lit, ok := part.(*syntax.Lit)
+		return ok && strings.Contains(lit.Value, "{")
+	}) {
+		return whole, true
+	}
+	size := len(a.text(word))
+	if size > maxBraceBytes {
+		return whole, false
+	}
+	split := &syntax.Word{Parts: slices.Clone(word.Parts)}
+	if !syntax.SplitBraces(split) {
+		return whole, true
+	}
+	for variant, err := range expand.BracesSeq(&expand.Config{}, split) {
+		if err != nil || len(variants) == maxBraceWords || !a.spend(size) {
+			return whole, false
+		}
+		variants = append(variants, variant)
+	}
+	return variants, true
+}
+
+func (a *analyzer) glob(word Word, glob string, dirs []string) []Word {
+	if a.line.Disk.IsAbs(word.Text) {
+		dirs = []string{""}
+	}
+	var matches []Word
+	failed := word.Unknown || dirs == nil || !a.spend(64*workPerStep)
+	for _, dir := range dirs {
+		if failed {
+			break
+		}
+		names, err := a.line.Disk.Glob(dir, glob)
+		if failed = err != nil; len(names) == 0 {
+			names = []string{word.Text}
+		}
+		for _, name := range names {
+			failed = failed || !a.spend(len(name))
+			matches = append(matches, Word{Text: name, Part: word.Part, globbed: true})
+		}
+	}
+	if !failed {
+		return matches
+	}
+	wild := strings.IndexAny(word.Text, "*?[")
+	word.Text, word.Unknown, word.splits = word.Text[:wild]+gap+word.Text[wild:], true, true
+	return []Word{word}
+}
+
+// addTilde expands a leading "~", and returns the parts that are left.
+func (a *analyzer) addTilde(b *builder, parts []syntax.WordPart) []syntax.WordPart {
+	// Brace expansion leaves one run of text in several parts.
+	var start strings.Builder
+	literals := 0
+	for ; literals < len(parts); literals++ {
+		lit, ok := parts[literals].(*syntax.Lit)
+		if !ok || start.Len() == 0 && lit.Value != "" && lit.Value[0] != '~' {
+			break
+		}
+		start.WriteString(lit.Value)
+	}
+	if start.Len() == 0 {
+		return parts
+	}
+	user, _, hasSlash := strings.Cut(start.String(), "/")
+	if user == "~" && a.line.Disk.Home != "" && (hasSlash || literals == len(parts)) {
+		b.addText(a.line.Disk.Home)
+	} else {
+		b.addGap(inQuotes)
+	}
+	return append([]syntax.WordPart{&syntax.Lit{Value: start.String()[len(user):]}}, parts[literals:]...)
+}
+
+func (a *analyzer) addParts(b *builder, parts []syntax.WordPart, in state, q quoting) {
+	if !a.enter() {
+		b.addGap(unquoted)
+		return
+	}
+	defer a.leave()
+	for i, part := range parts {
+		before := b.escaped.Len()
+		switch p := part.(type) {
+		case *syntax.Lit:
+			b.addLiteral(p.Value, q)
+		case *syntax.SglQuoted:
+			b.quoted = true
+			b.addText(a.singleQuoted(p))
+		case *syntax.DblQuoted:
+			b.quoted = true
+			a.addParts(b, p.Parts, in, inQuotes)
+		case *syntax.ParamExp:
+			if p.Short && i+1 < len(parts) && isZshModifier(parts[i+1]) {
+				b.addGap(q)
+			}
+			a.addParameter(b, p, in, q)
+		case *syntax.CmdSubst:
+			a.addSubstitution(b, p, in, q)
+		case *syntax.ArithmExp:
+			a.arithmetic(p.X, in, false)
+			b.addNumber()
+		case *syntax.ProcSubst:
+			in.input = input{fed: true}
+			a.statements(p.Stmts, in)
+			b.addText(stream)
+		default:
+			a.Doubt(a.part(part), "this kind of pattern can run commands, and is not checked")
+			b.addGap(unquoted)
+		}
+		if !a.spend(b.escaped.Len() - before) {
+			b.addGap(unquoted)
+			return
+		}
+	}
+}
+
+// isZshModifier reports whether zsh would apply part to the variable before it.
+func isZshModifier(part syntax.WordPart) bool {
+	lit, ok := part.(*syntax.Lit)
+	return ok && (strings.HasPrefix(lit.Value, "[") ||
+		len(lit.Value) > 1 && lit.Value[0] == ':' && strings.ContainsRune("aAcefFghlpPqQrsStuwW&", rune(lit.Value[1])))
+}
+
+func (b *builder) addLiteral(text string, q quoting) {
+	if q == unquoted {
+		b.isGlob = b.isGlob || strings.ContainsAny(text, "*?[")
+		if b.escaped.WriteString(text); (len(text)-len(strings.TrimRight(text, `\`)))%2 == 1 {
+			b.escaped.WriteByte('\\')
+		}
+		return
+	}
+	for {
+		plain, rest, found := strings.Cut(text, `\`)
+		if b.addText(plain); !found {
+			return
+		}
+		if text = rest; rest != "" && strings.Contains(string(q), rest[:1]) {
+			b.addText(rest[:1])
+			text = rest[1:]
+		} else {
+			b.addText(`\`)
+		}
+	}
+}
+
+func (a *analyzer) singleQuoted(quoted *syntax.SglQuoted) string {
+	if !quoted.Dollar {
+		return quoted.Value
+	}
+	text, err := expand.Literal(&expand.Config{}, &syntax.Word{Parts: []syntax.WordPart{quoted}})
+	// What is left of an escape is one that shells read differently.
+	if err != nil || strings.Count(text, `\`) != strings.Count(quoted.Value, `\\`) {
+		a.Doubt(a.part(quoted), "shells differ on this escape")
+	}
+	return text
+}
