@@ -55,6 +55,7 @@ func rootCommand() *cobra.Command {
 		serveCommand(),
 		initCommand(),
 		checkCommand(),
+		explainCommand(),
 		tokenCommand(),
 		linkCommand(),
 		auditCommand(),
