@@ -2,6 +2,7 @@ package gateway
 
 import (
 	"context"
+	"runtime"
 	"sync"
 	"time"
 )
@@ -53,6 +54,10 @@ func (j *journal) append(record Record) error {
 	select {
 	case <-mine.done:
 	case j.turn <- struct{}{}:
+		// A commit never blocks its thread, so on few cores nobody would get to join it.
+		if j.busy(mine) {
+			runtime.Gosched()
+		}
 		j.mu.Lock()
 		unwritten := j.next == mine
 		if unwritten {
@@ -66,6 +71,13 @@ func (j *journal) append(record Record) error {
 		<-j.turn
 	}
 	return mine.err
+}
+
+// busy reports whether mine is still open and other calls are under way. The caller has the turn.
+func (j *journal) busy(mine *batch) bool {
+	j.mu.Lock()
+	defer j.mu.Unlock()
+	return j.next == mine && (len(j.lease.running) > len(j.outcomes) || len(j.outcomes) > 1)
 }
 
 // appendOutcome returns at once. If the record is lost, the lease marks the call unknown.
