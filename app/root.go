@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"os"
 	"os/signal"
+	"slices"
 	"syscall"
 
 	"github.com/spf13/cobra"
@@ -21,6 +22,10 @@ var addDesktop func(root *cobra.Command)
 
 // Main runs the command line and returns the exit status.
 func Main() int {
+	// A hook starts on every tool call, so it skips building the other commands.
+	if len(os.Args) > 1 && os.Args[1] == "hook" && !slices.ContainsFunc(os.Args, isHelp) {
+		return runHook(os.Args[2:])
+	}
 	cobra.MousetrapHelpText = "" // the app is meant to be opened from Explorer
 	cobra.EnableCommandSorting = false
 	if err := rootCommand().Execute(); err != nil {
@@ -61,6 +66,10 @@ func rootCommand() *cobra.Command {
 		auditCommand(),
 	)
 	group("Agents",
+		connectCommand(),
+		disconnectCommand(),
+		doctorCommand(),
+		hookCommand(),
 		mcpCommand(),
 	)
 	group("Approvers",

@@ -5,6 +5,10 @@ import (
 	"net/http"
 	"slices"
 
+	"github.com/go-json-experiment/json"
+
+	"github.com/airlock/airlock/gateway/hook"
+	"github.com/airlock/airlock/gateway/policy"
 	"github.com/airlock/airlock/gateway/token"
 	"github.com/airlock/airlock/mobileapi"
 )
@@ -17,6 +21,11 @@ func (s *Server) agentRoutes(local bool) http.Handler {
 		authorize = func(_ *http.Request, named string) (string, error) { return named, nil }
 		routes.HandleFunc("POST "+reloadTokensPath, s.reloadTokens)
 	}
+	hooks := &hook.Handler{Gate: s.gate, Authorize: authorize, Resolve: s.mcp.Resolve, HandOver: s.mcp.HandOver}
+	if !local {
+		hooks.Machine = elsewhere
+	}
+	routes.Handle("POST /hook", hooks)
 	routes.HandleFunc("/agents/{agent}/mcp", func(w http.ResponseWriter, r *http.Request) {
 		agent, err := authorize(r, r.PathValue("agent"))
 		if err == nil {
@@ -29,6 +38,17 @@ func (s *Server) agentRoutes(local bool) http.Handler {
 		s.mcp.Serve(w, r, agent)
 	})
 	return routes
+}
+
+// elsewhere keeps a call that came over TCP from being judged by the gate's own disk.
+func elsewhere(reported []byte) []byte {
+	var machine struct {
+		Remote bool `json:"remote"`
+	}
+	if json.Unmarshal(reported, &machine) != nil || !machine.Remote {
+		return policy.Unreachable
+	}
+	return reported
 }
 
 // authorizeToken returns the agent that a request over TCP acts as. named is the

@@ -120,7 +120,7 @@ func (s *Server) assemble(ctx context.Context, loaded *config.Config) (err error
 		Tokens:       s.tokens,
 		Health:       s.health,
 		DashboardURL: s.dashboard.url(),
-		Setup:        mobileapi.SetupHooks{Test: s.holdTestRequest},
+		Setup:        mobileapi.SetupHooks{Clients: s.codingAgents, Connect: s.connect, Test: s.holdTestRequest},
 	})
 	s.mcp = mcp.New(mcp.Config{
 		Gate:     s.gate,

@@ -31,7 +31,7 @@ type Handler struct {
 	Authorize func(r *http.Request, named string) (agent string, err error)
 	// Machine returns what policy is to know of the caller's computer, given what
 	// the caller reported, which may be nothing. Nil passes the report on.
-	Machine func(r *http.Request, reported []byte) []byte
+	Machine func(reported []byte) []byte
 	// Resolve and HandOver are the MCP gateway's, so that it does not ask about
 	// a call again. Both are nil if there is no gateway.
 	Resolve  func(exposedName string) (tool string, ok bool)
@@ -76,7 +76,7 @@ func (h *Handler) serve(w http.ResponseWriter, r *http.Request) (answer, int) {
 		return denial(err), http.StatusBadRequest
 	}
 	if t.call.Machine = []byte(q.Machine); h.Machine != nil {
-		t.call.Machine = h.Machine(r, q.Machine)
+		t.call.Machine = h.Machine(q.Machine)
 	}
 
 	a := answer{Decision: allow}

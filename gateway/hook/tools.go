@@ -89,7 +89,6 @@ var geminiQuiet = []string{
 	"update_topic", "write_todos",
 }
 
-// Copilot's paths is a list or one string. See [tool.nameFor].
 var copilotSearch = []rename{{"paths", "paths"}, {"glob", "glob"}}
 
 var copilotTools = []tool{

@@ -82,7 +82,7 @@ func (t *translation) adopt(known *tool, fixed map[string]jsontext.Value) error 
 	}
 	t.tool, t.call.Tool, t.fixed = known, known.name, map[string]jsontext.Value{}
 	for i, arg := range args {
-		name, own := known.nameFor(arg)
+		name, own := known.nameFor(arg.key)
 		if !own && slices.Contains(placeKeys, gateway.FoldKey(name)) {
 			return fmt.Errorf("%w: %s has no argument %q", gateway.ErrInvalid, known.native, name)
 		}
@@ -101,17 +101,11 @@ func (t *translation) adopt(known *tool, fixed map[string]jsontext.Value) error 
 	return err
 }
 
-func (t *tool) nameFor(arg member) (name string, own bool) {
-	for _, key := range t.keys {
-		if key.native != arg.key {
-			continue
-		}
-		if key.name == "paths" && arg.value.Kind() == '"' {
-			return "path", true
-		}
-		return key.name, true
+func (t *tool) nameFor(native string) (name string, own bool) {
+	if i := slices.IndexFunc(t.keys, func(key rename) bool { return key.native == native }); i >= 0 {
+		return t.keys[i].name, true
 	}
-	return arg.key, false
+	return native, false
 }
 
 // native spells edited arguments as the client does. It fails unless the client
@@ -134,7 +128,7 @@ func (t *translation) native(edited []byte) (jsontext.Value, error) {
 	for i, arg := range args {
 		if at := slices.IndexFunc(keys, func(key rename) bool { return key.name == arg.key }); at >= 0 {
 			args[i].key = keys[at].native
-		} else if _, own := t.tool.nameFor(arg); own || slices.Contains(placeKeys, gateway.FoldKey(arg.key)) {
+		} else if _, own := t.tool.nameFor(arg.key); own || slices.Contains(placeKeys, gateway.FoldKey(arg.key)) {
 			return nil, fmt.Errorf("%q cannot be set", arg.key)
 		}
 	}

@@ -1,0 +1,128 @@
+package connect
+
+import (
+	"bytes"
+	"errors"
+	"fmt"
+	"io/fs"
+	"os"
+	"path/filepath"
+)
+
+// read returns a client's settings file, and nil if there is none.
+func (c Client) read() ([]byte, error) {
+	if c.dir() == "" {
+		return nil, errors.New("cannot find " + c.Name + "'s settings, since HOME is not set")
+	}
+	data, err := os.ReadFile(c.path())
+	if errors.Is(err, fs.ErrNotExist) {
+		return nil, nil
+	}
+	return data, err
+}
+
+func (c Client) load() (*document, error) {
+	data, err := c.read()
+	if err != nil {
+		return nil, err
+	}
+	doc, err := parseDocument(data)
+	return doc, c.unusable(err)
+}
+
+func (c Client) unusable(err error) error {
+	if err == nil {
+		return nil
+	}
+	return fmt.Errorf("cannot use %s: %w", c.path(), err)
+}
+
+// write changes the settings from before to after, and returns where before was
+// kept. Nil stands for no file. It changes nothing if the file is no longer before.
+func (c Client) write(before, after []byte) (backup string, err error) {
+	target := follow(c.path())
+	info, _ := os.Stat(target)
+	if info != nil && info.Mode().Perm()&0o200 == 0 {
+		return "", fmt.Errorf("%s is read-only; make it writable first", target)
+	}
+	if before != nil {
+		if backup, err = c.backUp(before); err != nil {
+			return "", err
+		}
+	}
+	if now, err := c.read(); err != nil || !bytes.Equal(now, before) {
+		return "", errors.Join(err, fmt.Errorf("%s changed meanwhile; try again", c.path()))
+	}
+	if after == nil {
+		return backup, os.Remove(target)
+	}
+	if err := os.MkdirAll(filepath.Dir(target), 0o700); err != nil {
+		return "", err
+	}
+	return backup, replaceFile(target, after, info)
+}
+
+// follow returns the file that a link leads to, even if that does not exist yet.
+func follow(path string) string {
+	for range 40 {
+		link, err := os.Readlink(path)
+		if err != nil {
+			break
+		}
+		if dir, err := filepath.EvalSymlinks(filepath.Dir(path)); err == nil && !filepath.IsAbs(link) {
+			link = filepath.Join(dir, link)
+		}
+		path = link
+	}
+	return path
+}
+
+// replaceFile writes a file whole or not at all. It is private unless it is to be like an older one.
+func replaceFile(path string, data []byte, like fs.FileInfo) error {
+	file, err := os.CreateTemp(filepath.Dir(path), ".airlock-*")
+	if err != nil {
+		return err
+	}
+	defer os.Remove(file.Name())
+	if like != nil {
+		keepOwner(file, like)
+		err = file.Chmod(like.Mode().Perm())
+	}
+	if err := errors.Join(err, fill(file, data)); err != nil {
+		return err
+	}
+	return os.Rename(file.Name(), path)
+}
+
+func fill(file *os.File, data []byte) error {
+	_, err := file.Write(data)
+	return errors.Join(err, file.Sync(), file.Close())
+}
+
+func (c Client) backupPath(n int) string { return fmt.Sprintf("%s.airlock-%d.bak", c.path(), n) }
+
+func (c Client) backUp(data []byte) (string, error) {
+	for n := 1; ; n++ {
+		path := c.backupPath(n)
+		file, err := os.OpenFile(path, os.O_WRONLY|os.O_CREATE|os.O_EXCL, 0o600)
+		if err == nil {
+			return path, fill(file, data)
+		} else if !errors.Is(err, fs.ErrExist) {
+			return "", err
+		}
+		if kept, err := os.ReadFile(path); err == nil && bytes.Equal(kept, data) {
+			return path, nil
+		}
+	}
+}
+
+// backups returns the contents of the backups, newest first.
+func (c Client) backups() (all [][]byte) {
+	for n := 1; ; n++ {
+		data, err := os.ReadFile(c.backupPath(n))
+		if err != nil {
+			return all
+		}
+		all = append([][]byte{data}, all...)
+	}
+}

@@ -1,0 +1,127 @@
+package app
+
+import (
+	"cmp"
+	"errors"
+	"fmt"
+	"os"
+	"slices"
+
+	"github.com/spf13/cobra"
+
+	"github.com/airlock/airlock/app/config"
+	"github.com/airlock/airlock/app/connect"
+	"github.com/airlock/airlock/app/home"
+	"github.com/airlock/airlock/gateway/hook"
+)
+
+func doctorCommand() *cobra.Command {
+	return &cobra.Command{
+		Use:   "doctor [CLIENT...]",
+		Short: "Find what would leave a coding agent ungated or stuck",
+		Long: `Checks the gate and each coding agent that is installed, or those named. Run it in a project
+to check that project's settings too. It exits with 1 if it finds a problem.`,
+		ValidArgs: hook.Clients(),
+		RunE:      runDoctor,
+	}
+}
+
+func runDoctor(cmd *cobra.Command, ids []string) error {
+	h, err := home.Find()
+	if err != nil {
+		return err
+	}
+	for _, id := range ids {
+		if _, err := connect.Find(id); err != nil {
+			return err
+		}
+	}
+	clients := slices.DeleteFunc(connect.Clients(), func(c connect.Client) bool {
+		return !slices.Contains(ids, c.ID) && (len(ids) > 0 || !c.Installed())
+	})
+	healthy := true
+	report := func(subject, fine string, problems []connect.Problem) {
+		if len(problems) == 0 {
+			say(cmd, "ok       %s: %s", subject, fine)
+		}
+		for _, problem := range problems {
+			healthy = false
+			say(cmd, "problem  %s: %s", subject, problem)
+		}
+	}
+
+	var loaded *config.Config
+	if needsLocalGate(clients) {
+		var problems []connect.Problem
+		loaded, problems = examineGate(cmd, h)
+		report("Gate", "running in "+h.Dir, problems)
+	}
+	if os.Getenv("AIRLOCK_ADMIN_TOKEN") != "" {
+		report("Environment", "", []connect.Problem{{
+			What: "AIRLOCK_ADMIN_TOKEN is set, and an agent started from this shell inherits it and can approve its own calls",
+			Fix:  "Unset it, and use `airlock login`",
+		}})
+	}
+	for _, c := range clients {
+		report(c.Name, "connected", c.Examine(cmd.Context()))
+		if i, ok := c.Hook(); ok {
+			for _, remark := range remarksOn(i, h, loaded) {
+				say(cmd, "note     %s: %s", c.Name, remark)
+			}
+		}
+	}
+	if len(clients) == 0 {
+		say(cmd, "note     No coding agent was found on this machine.")
+	}
+	if !healthy {
+		return errors.New("there are problems to fix")
+	}
+	return nil
+}
+
+// needsLocalGate is false if every hook asks a gate elsewhere.
+func needsLocalGate(clients []connect.Client) bool {
+	remote := false
+	for _, c := range clients {
+		i, ok := c.Hook()
+		if ok && i.URL == "" {
+			return os.Getenv("AIRLOCK_URL") == ""
+		}
+		remote = remote || ok
+	}
+	return !remote
+}
+
+func examineGate(cmd *cobra.Command, h home.Home) (*config.Config, []connect.Problem) {
+	var problems []connect.Problem
+	gate, running := h.Running()
+	if !running {
+		problems = append(problems, connect.Problem{What: "It is not running in " + h.Dir, Fix: "Open Airlock, or run `airlock serve`"})
+	}
+	path := configFlag(cmd)
+	if running {
+		path = cmp.Or(path, gate.ConfigPath)
+	} else if _, err := os.Stat(h.Config()); path == "" && err != nil {
+		return nil, problems // the gate writes one when it starts
+	}
+	loaded, err := config.Load(path, h)
+	if err != nil {
+		problems = append(problems, connect.Problem{What: "The config is broken: " + err.Error(), Fix: "The gate cannot start or reload until `airlock check` passes"})
+	}
+	return loaded, problems
+}
+
+// remarksOn returns what may be meant, but may surprise.
+func remarksOn(i connect.Invocation, h home.Home, loaded *config.Config) []string {
+	hookHome, _ := i.FindHome()
+	switch {
+	case i.URL != "":
+	case os.Getenv("AIRLOCK_URL") != "":
+		return []string{"AIRLOCK_URL is set, so an agent started from this shell asks that gate instead."}
+	case hookHome.Dir != h.Dir:
+		return []string{"Its hook asks the gate in " + hookHome.Dir + ", not this one."}
+	case loaded != nil && i.Deadline > 0 && (loaded.Timeout > i.Deadline || loaded.Timeout < 0):
+		return []string{fmt.Sprintf("Its calls wait at most %s, which is less than approvals.timeout_ms. `airlock connect --deadline` raises that.", i.Deadline)}
+	}
+	return nil
+}
