@@ -20,17 +20,18 @@ type ApprovedCommand struct {
 }
 
 type approval struct {
-	gate    *Gate
-	id      string
-	call    Call
-	verdict Verdict
-	request *Request // nil if no person was asked
-	made    time.Time
-	spent   atomic.Bool
+	gate     *Gate
+	id       string
+	call     Call
+	seen     []string // the rules that it tripped when it was judged
+	decision Decision // zero if no person was asked
+	record   func(outcome Record)
+	made     time.Time
+	spent    atomic.Bool
 }
 
-func (g *Gate) newCommand(id string, call Call, verdict Verdict, req *Request) *ApprovedCommand {
-	return &ApprovedCommand{&approval{gate: g, id: id, call: call, verdict: verdict, request: req, made: now()}}
+func (g *Gate) newCommand(id string, call Call, seen []string, decision Decision, record func(Record)) *ApprovedCommand {
+	return &ApprovedCommand{&approval{gate: g, id: id, call: call, seen: seen, decision: decision, record: record, made: now()}}
 }
 
 // ID names the call in the audit log, and can serve as an idempotency key.
@@ -40,17 +41,10 @@ func (c *ApprovedCommand) ID() string { return c.id }
 func (c *ApprovedCommand) Call() Call { return c.call.clone() }
 
 // Approver returns who approved the call, and false if policy allowed it.
-func (c *ApprovedCommand) Approver() (Approver, bool) {
-	if c.request == nil {
-		return Approver{}, false
-	}
-	return c.request.Decision.By, true
-}
+func (c *ApprovedCommand) Approver() (Approver, bool) { return c.decision.By, c.decision.Approve }
 
 // Edited reports whether the approver changed the arguments. Tell the agent if so.
-func (c *ApprovedCommand) Edited() bool {
-	return c.request != nil && c.request.Decision.Args != nil
-}
+func (c *ApprovedCommand) Edited() bool { return c.decision.Args != nil }
 
 // Run spends the command: it calls execute, records the outcome and returns
 // execute's error. It does not call execute if the command is spent, if ctx has
@@ -110,7 +104,7 @@ func (c *ApprovedCommand) begin(ctx context.Context) error {
 	case age > claimWindow:
 		err = fmt.Errorf("%w: the approval lapsed", ErrCancelled)
 	case age > freshFor:
-		err = c.gate.recheck(c.call, c.verdict)
+		_, err = c.gate.recheck(c.call, c.seen, c.decision.Approve)
 	}
 	if err != nil {
 		c.finish(NotRun, err.Error())
@@ -119,12 +113,7 @@ func (c *ApprovedCommand) begin(ctx context.Context) error {
 }
 
 func (c *ApprovedCommand) finish(outcome Outcome, why string) {
-	record := outcomeRecord(c.id, c.call, outcome, why)
-	if c.request == nil {
-		c.gate.journal.appendOutcome(record)
-		return
-	}
-	c.gate.warn("record an outcome", c.gate.finishRequest(*c.request, record))
+	c.record(outcomeRecord(c.id, c.call, outcome, why))
 }
 
 func outcomeRecord(id string, call Call, outcome Outcome, why string) Record {
@@ -140,6 +129,8 @@ func (g *Gate) finishRequest(req Request, record Record) error {
 	if err := g.journal.commit(Change{Request: &req, Records: []Record{record}}); err != nil {
 		return err
 	}
-	g.queue.publish(Event{Kind: EventUpdated, Request: &req})
+	if req.InHistory() {
+		g.queue.publish(Event{Kind: EventUpdated, Request: &req})
+	}
 	return nil
 }

@@ -3,6 +3,7 @@ package gateway
 import (
 	"bytes"
 	"context"
+	"errors"
 	"fmt"
 	"unicode/utf8"
 )
@@ -29,13 +30,14 @@ func (g *Gate) Decide(ctx context.Context, id string, decision Decision) (Result
 	if err := decision.check(); err != nil {
 		return Result{}, err
 	}
-	held := g.queue.get(id)
-	if held == nil {
-		req, err := g.store.Request(ctx, id)
-		if err != nil {
-			return Result{}, err
-		}
-		return Result{Request: req}, req.resolved()
+	held, req, err := g.find(ctx, id)
+	switch {
+	case err != nil:
+		return Result{}, err
+	case req.Status == Allowed:
+		return Result{}, ErrNotFound
+	case held == nil:
+		return Result{Request: *req}, req.resolved()
 	}
 	result, err := g.decide(held, decision)
 	if err == nil && len(result.Grants) > 0 {
@@ -70,28 +72,38 @@ func (r *Request) resolved() error {
 func (g *Gate) decide(held *hold, decision Decision) (Result, error) {
 	held.mu.Lock()
 	defer held.mu.Unlock()
+	for {
+		if result, err := g.tryToDecide(held, decision); !errors.Is(err, errStale) {
+			return result, err
+		}
+	}
+}
+
+func (g *Gate) tryToDecide(held *hold, decision Decision) (Result, error) {
 	g.expire(held)
 	req := held.request()
-	if req == nil {
-		return Result{}, ErrNotFound
-	}
 	if req.Status != Pending {
 		return Result{Request: *req}, req.resolved()
 	}
 
+	var editVerdict Verdict
 	if decision.Args != nil {
 		edited := req.Call.withArgs(decision.Args)
 		if edited.Fingerprint() == held.fingerprint {
 			decision.Args = nil
-		} else if held.editVerdict = g.Judge(edited); held.editVerdict.Action == Deny {
-			return Result{}, fmt.Errorf("the edit is %w", held.editVerdict.blocked())
+		} else if editVerdict = g.Judge(edited); editVerdict.Action == Deny {
+			return Result{}, fmt.Errorf("the edit is %w", editVerdict.blocked())
 		}
 	}
 	next, record := g.decided(held, decision)
+	next.EditRules = editVerdict.rules()
 	change := Change{Records: []Record{record}, Sync: true}
 	save := func(change Change) error { return g.save(held, next, change) }
 	if decision.Remember == nil {
 		err := save(change)
+		if err == nil && !decision.Approve {
+			held.denial = (&Request{Status: Denied, Decision: decision}).refusal()
+		}
 		return Result{Request: *next}, err
 	}
 	grants, err := decision.Remember.grantsFor(req, decision.By)
@@ -107,8 +119,6 @@ func (g *Gate) decided(held *hold, decision Decision) (*Request, Record) {
 	next.Status, next.ResolvedAt, next.Decision = Denied, now(), decision
 	if decision.Approve {
 		next.Status = Approved
-	} else {
-		held.denial = next.refusal()
 	}
 	record := newRecord(string(next.Status), held.id, next.Call)
 	record.By, record.Reason = decision.By, keptText(decision.Reason)

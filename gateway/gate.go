@@ -9,8 +9,10 @@ package gateway
 import (
 	"cmp"
 	"context"
+	"errors"
 	"fmt"
 	"log/slog"
+	"maps"
 	"sync"
 	"sync/atomic"
 	"time"
@@ -36,6 +38,13 @@ type Config struct {
 	// takes over from the last one of its name at once, instead of waiting for
 	// that one's lease to run out. Empty means a random name.
 	Name string
+	// Sole promises that no other gate uses the store, which spares this one
+	// from following it. It is implied if Store is nil.
+	Sole bool
+	// Backend, if set, holds the requests, and its approvers decide them.
+	Backend Backend
+	// Observe, if set, is called at each step of each call, on the caller's goroutine.
+	Observe func(Step)
 	// Logger gets the failures that no caller can be told of. Nil means [slog.Default].
 	Logger *slog.Logger
 }
@@ -44,6 +53,9 @@ type Config struct {
 type Settings struct {
 	// Policy judges calls. Nil asks about all of them.
 	Policy Policy
+	// Capabilities lists, by agent, the only tools that it may call, as for
+	// [Tools]. An agent that is not in it may call none. Nil restricts nobody.
+	Capabilities map[string][]string
 	// Timeout is how long a request waits. Zero means [DefaultTimeout].
 	Timeout  time.Duration
 	Redactor Redactor
@@ -57,15 +69,20 @@ type settings struct {
 
 // A Gate stands between agents and their tools. It is safe for concurrent use.
 type Gate struct {
-	name     string
-	store    Store
-	journal  *journal
-	log      *slog.Logger
-	settings atomic.Pointer[settings]
-	paused   atomic.Pointer[Pause]
-	grants   atomic.Pointer[[]Grant]
-	controls sync.Mutex // held to change paused or grants
-	queue    *queue
+	name         string
+	instance     string // differs with every start, unlike name
+	sole         bool
+	backend      Backend
+	observer     func(Step)
+	store        Store
+	journal      *journal
+	log          *slog.Logger
+	settings     atomic.Pointer[settings]
+	paused       atomic.Pointer[Pause]
+	grants       atomic.Pointer[[]Grant]
+	controls     sync.Mutex // held to change paused or grants; guards pauseUnsaved
+	pauseUnsaved bool
+	queue        *queue
 
 	closing context.Context
 	stop    context.CancelFunc
@@ -75,10 +92,14 @@ type Gate struct {
 // New returns a running gate, with the requests that the store still has open.
 func New(ctx context.Context, config Config) (*Gate, error) {
 	g := &Gate{
-		name:  cmp.Or(config.Name, newID()),
-		store: config.Store,
-		log:   cmp.Or(config.Logger, slog.Default()),
-		queue: newQueue(),
+		name:     cmp.Or(config.Name, newID()),
+		instance: newID(),
+		sole:     config.Sole || config.Store == nil,
+		backend:  config.Backend,
+		observer: config.Observe,
+		store:    config.Store,
+		log:      cmp.Or(config.Logger, slog.Default()),
+		queue:    newQueue(),
 	}
 	if g.store == nil {
 		g.store = NewMemoryStore()
@@ -89,7 +110,10 @@ func New(ctx context.Context, config Config) (*Gate, error) {
 		g.stop()
 		return nil, fmt.Errorf("restore the gate: %w", err)
 	}
-	g.upkeep.Go(g.keepUp)
+	g.every(upkeepInterval, g.keepUp)
+	if !g.sole {
+		g.follow()
+	}
 	return g, nil
 }
 
@@ -98,39 +122,29 @@ func (g *Gate) restore(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
-	g.journal = newJournal(g.store, g.name, head.Seq)
+	g.journal = newJournal(g.store, leaseKeeper{
+		name: g.name, instance: g.instance, hasCallers: g.queue.hasCallers, head: head.Seq, running: map[string]int64{},
+	})
 	if err := g.settleLeases(ctx, true); err != nil {
 		return err
 	}
-	if err := g.loadPause(ctx); err != nil {
-		return err
-	}
-	if err := g.loadGrants(ctx); err != nil {
-		return err
-	}
-	requests, err := g.store.OpenRequests(ctx)
-	if err != nil {
-		return err
-	}
-	for _, req := range requests {
-		held := newHold(req.ID, req.Call)
-		held.mu.Lock()
-		g.queue.restore(held)
-		g.apply(held, &req)
-		g.expire(held)
-		held.mu.Unlock()
-	}
-	return nil
+	return g.catchUp(ctx, Nudge{})
 }
 
 // Configure replaces the settings. Pending requests keep their deadlines, and
 // the new policy judges them before they run.
 func (g *Gate) Configure(s Settings) {
 	if s.Policy == nil {
-		s.Policy = func(Call) Verdict { return Verdict{Action: Ask, Rule: "default", Reason: "every call needs approval"} }
+		s.Policy = Rules()
+	}
+	if s.Capabilities != nil {
+		s.Policy = within(maps.Clone(s.Capabilities), s.Policy)
 	}
 	g.settings.Store(&settings{policy: s.Policy, timeout: cmp.Or(s.Timeout, DefaultTimeout), redactor: s.Redactor})
 }
+
+// Store returns the gate's store.
+func (g *Gate) Store() Store { return g.store }
 
 // Redactor returns the redactor of the current settings.
 func (g *Gate) Redactor() Redactor { return g.settings.Load().redactor }
@@ -143,28 +157,34 @@ func (g *Gate) Judge(call Call) Verdict {
 	return g.applyGrants(call, g.settings.Load().evaluate(call))
 }
 
-// keepUp does what timers cannot be trusted with, since they stand still while
-// the machine sleeps.
+// every calls do at an interval, until the gate closes.
+func (g *Gate) every(interval time.Duration, do func()) {
+	g.upkeep.Go(func() {
+		ticker := time.NewTicker(interval)
+		defer ticker.Stop()
+		for {
+			select {
+			case <-g.closing.Done():
+				return
+			case <-ticker.C:
+				do()
+			}
+		}
+	})
+}
+
 func (g *Gate) keepUp() {
-	ticker := time.NewTicker(upkeepInterval)
-	defer ticker.Stop()
-	for {
-		select {
-		case <-g.closing.Done():
-			return
-		case <-ticker.C:
-		}
-		for _, held := range g.queue.all() {
-			g.expireNow(held)
-		}
-		g.warn("renew the lease", g.journal.commit(Change{}))
-		g.warn("settle leases", g.settleLeases(context.Background(), false))
-		g.warn("drop expired grants", g.dropExpiredGrants())
+	// Timers alone will not do, since they stand still while the machine sleeps.
+	for _, held := range g.queue.all() {
+		g.expireNow(held)
 	}
+	g.warn("renew the lease", g.journal.commit(Change{}))
+	g.warn("settle leases", g.settleLeases(context.Background(), false))
+	g.warn("drop expired grants", g.dropExpiredGrants())
 }
 
 func (g *Gate) warn(doing string, err error) {
-	if err != nil {
+	if err != nil && !errors.Is(err, context.Canceled) {
 		g.log.Error("could not "+doing, "error", err)
 	}
 }
@@ -180,5 +200,5 @@ func (g *Gate) Close() error {
 		held.mu.Unlock()
 	}
 	g.queue.closeSubscriptions()
-	return g.journal.commit(Change{})
+	return g.journal.surrender()
 }

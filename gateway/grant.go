@@ -1,6 +1,7 @@
 package gateway
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 	"slices"
@@ -213,6 +214,8 @@ func (g *Gate) dropExpiredGrants() error {
 }
 
 func (g *Gate) loadGrants(ctx context.Context) error {
+	g.controls.Lock()
+	defer g.controls.Unlock()
 	items, err := g.store.Items(ctx, grantKind)
 	if err != nil {
 		return err
@@ -223,14 +226,15 @@ func (g *Gate) loadGrants(ctx context.Context) error {
 			return fmt.Errorf("read grant %s: %w", item.Key, err)
 		}
 	}
-	slices.SortFunc(grants, func(a, b Grant) int { return a.CreatedAt.Compare(b.CreatedAt) })
+	slices.SortFunc(grants, func(a, b Grant) int { return cmp.Or(a.CreatedAt.Compare(b.CreatedAt), cmp.Compare(a.ID, b.ID)) })
 	g.setGrants(grants)
 	return nil
 }
 
 func (g *Gate) setGrants(grants []Grant) {
-	g.grants.Store(&grants)
-	g.queue.publish(Event{Kind: EventGrants})
+	if was := g.grants.Swap(&grants); was != nil && !slices.Equal(*was, grants) {
+		g.queue.publish(Event{Kind: EventGrants})
+	}
 }
 
 // applyGrants marks the causes that grants lift, and allows the call if that is all of them.

@@ -2,6 +2,7 @@ package gateway
 
 import (
 	"context"
+	"errors"
 	"runtime"
 	"sync"
 	"time"
@@ -30,11 +31,11 @@ type batch struct {
 	err     error
 }
 
-func newJournal(store Store, name string, head int64) *journal {
+func newJournal(store Store, lease leaseKeeper) *journal {
 	j := &journal{
 		store: store,
 		turn:  make(chan struct{}, 1),
-		lease: leaseKeeper{name: name, head: head, running: map[string]int64{}},
+		lease: lease,
 	}
 	j.flush = time.AfterFunc(outcomeDelay, func() { _ = j.commit(Change{}) })
 	j.flush.Stop()
@@ -106,7 +107,7 @@ func (j *journal) write(change Change) error {
 
 	change.Records = append(outcomes[:len(outcomes):len(outcomes)], change.Records...)
 	renewed := j.lease.renew(&change)
-	if len(change.Records)+len(change.Put)+len(change.Remove) == 0 && change.Request == nil {
+	if len(change.Records) == 0 && change.OnlyRecords() {
 		return nil
 	}
 	// A commit serves many callers, so none of their contexts may cut it short.
@@ -114,6 +115,9 @@ func (j *journal) write(change Change) error {
 	if err != nil {
 		j.mu.Lock()
 		j.outcomes = append(outcomes, j.outcomes...)
+		if len(outcomes) > 0 && errors.Is(err, ErrConflict) {
+			j.flush.Reset(outcomeDelay)
+		}
 		j.mu.Unlock()
 		return err
 	}

@@ -96,9 +96,12 @@ func digest(data []byte) string {
 // project, tool and arguments. Key order, spacing and string escapes do not
 // count; the spelling of a number does.
 func (c Call) Fingerprint() string {
+	if len(c.Args) == 0 {
+		c.Args = []byte("{}")
+	}
 	args, err := jsontext.AppendFormat(nil, c.Args, jsontext.ReorderRawObjects(true))
 	if err != nil {
-		args = c.Args
+		args = bytes.Clone(c.Args)
 	}
 	return digest(fmt.Appendf(args, "%q%q%q%q%q", c.Agent, c.Session, c.Dir, c.Project, c.Tool))
 }

@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"slices"
 	"time"
 
 	jsonv2 "github.com/go-json-experiment/json"
@@ -15,18 +16,21 @@ const (
 	leaseRenewal = 10 * time.Second
 )
 
-// A lease covers all the calls that one gate is running. A row for each call
-// would double the cost of a commit, so it only says where in the log they start.
+// A lease covers all the calls that one gate is running, and all the callers
+// that wait on it. A row for each call would double the cost of a commit, so it
+// only says where in the log they start.
 type lease struct {
-	Until time.Time `json:"until"`
-	After int64     `json:"after"` // every unfinished call was released after this entry
+	Instance string    `json:"instance"` // empty once the gate has closed
+	Until    time.Time `json:"until"`
+	After    int64     `json:"after"` // every unfinished call was released after this entry
 }
 
 type leaseKeeper struct {
-	name    string
-	head    int64
-	running map[string]int64 // by call, an entry before its release
-	renewed time.Time
+	name, instance string
+	hasCallers     func() bool
+	head           int64
+	running        map[string]int64 // by call, an entry before its release
+	renewed        time.Time
 }
 
 func (r *Record) releases() bool { return r.Event == RecordAllowed || r.Event == RecordSpent }
@@ -34,21 +38,64 @@ func (r *Record) releases() bool { return r.Event == RecordAllowed || r.Event ==
 // renew puts the change's releases under this gate's lease, and adds a renewal
 // if one is due. It returns the time of the last renewal.
 func (k *leaseKeeper) renew(change *Change) time.Time {
-	needed := len(k.running) > 0
+	needed := len(k.running) > 0 || change.Request != nil && change.Request.Caller == k.instance
 	for i := range change.Records {
 		if record := &change.Records[i]; record.releases() {
 			record.Gate, needed = k.name, true
 		}
 	}
-	if !needed || now().Sub(k.renewed).Abs() < leaseRenewal {
+	if now().Sub(k.renewed).Abs() < leaseRenewal || !needed && !k.hasCallers() {
 		return k.renewed
 	}
-	held := lease{Until: now().Add(leaseLength), After: k.head}
+	change.Put = append(slices.Clip(change.Put), k.item())
+	return now()
+}
+
+func (k *leaseKeeper) item() Item {
+	held := lease{Instance: k.instance, Until: now().Add(leaseLength), After: k.head}
 	for _, seq := range k.running {
 		held.After = min(held.After, seq)
 	}
-	change.Put = append(change.Put, itemOf(leaseKind, k.name, held))
-	return now()
+	return itemOf(leaseKind, k.name, held)
+}
+
+// surrender lets other gates take this one's requests over at once.
+func (j *journal) surrender() error {
+	j.turn <- struct{}{}
+	defer func() { <-j.turn }()
+	var change Change
+	if j.lease.instance != "" && !j.lease.renewed.IsZero() {
+		j.lease.instance = ""
+		change.Put = []Item{j.lease.item()}
+	}
+	return j.write(change)
+}
+
+// hasLiveCaller reports whether someone waits for the request, on any gate.
+func (g *Gate) hasLiveCaller(ctx context.Context, held *hold) (bool, error) {
+	caller := held.request().Caller
+	if here := held.hasCaller.Load(); here || caller == "" || g.sole {
+		return here, nil
+	}
+	leases, err := g.leases(ctx)
+	return slices.ContainsFunc(leases, func(l storedLease) bool { return l.Instance == caller && now().Before(l.Until) }), err
+}
+
+type storedLease struct {
+	lease
+	item Item
+}
+
+func (g *Gate) leases(ctx context.Context) ([]storedLease, error) {
+	items, err := g.store.Items(ctx, leaseKind)
+	leases := make([]storedLease, len(items))
+	for i, item := range items {
+		leases[i].item = item
+		if err := jsonv2.Unmarshal(item.Value, &leases[i].lease); err != nil {
+			return nil, fmt.Errorf("read lease: %w", err)
+		}
+	}
+	return leases, err
 }
 
 func (k *leaseKeeper) committed(records []Record, head int64, renewed time.Time) {
@@ -65,23 +112,19 @@ func (k *leaseKeeper) committed(records []Record, head int64, renewed time.Time)
 // settleLeases records an unknown outcome for the calls of gates that have died.
 // A starting gate knows that the last holder of its own name is one of them.
 func (g *Gate) settleLeases(ctx context.Context, starting bool) error {
-	items, err := g.store.Items(ctx, leaseKind)
+	leases, err := g.leases(ctx)
 	if err != nil {
 		return err
 	}
-	for _, item := range items {
-		var held lease
-		if err := jsonv2.Unmarshal(item.Value, &held); err != nil {
-			return fmt.Errorf("read lease: %w", err)
-		}
+	for _, held := range leases {
 		dead := now().After(held.Until)
-		if item.Key == g.name {
+		if held.item.Key == g.name {
 			dead = starting
 		}
 		if !dead {
 			continue
 		}
-		if err := g.settle(ctx, item, held.After); err != nil && !errors.Is(err, ErrConflict) {
+		if err := g.settle(ctx, held.item, held.After); err != nil && !errors.Is(err, ErrConflict) {
 			return err
 		}
 	}
@@ -107,11 +150,11 @@ func (g *Gate) settle(ctx context.Context, item Item, after int64) error {
 	last := Change{Remove: []Item{item}}
 	for id, released := range unfinished {
 		record := outcomeRecord(id, Call{Agent: released.Agent, Tool: released.Tool}, Unknown, "the gate stopped while the call ran")
-		if released.Event == RecordAllowed {
+		req, err := g.store.Request(ctx, id)
+		if errors.Is(err, ErrNotFound) {
 			last.Records = append(last.Records, record)
 			continue
 		}
-		req, err := g.store.Request(ctx, id)
 		if err != nil {
 			return err
 		}

@@ -6,7 +6,6 @@ import (
 	"context"
 	"iter"
 	"slices"
-	"strings"
 	"sync"
 )
 
@@ -38,6 +37,11 @@ func (m *MemoryStore) Commit(_ context.Context, change Change) (int64, error) {
 			return 0, ErrConflict
 		}
 	}
+	for _, item := range change.Add {
+		if _, ok := m.items[itemKey{item.Kind, item.Key}]; ok {
+			return 0, ErrConflict
+		}
+	}
 	var head Entry
 	if len(m.log) > 0 {
 		head = m.log[len(m.log)-1]
@@ -53,7 +57,7 @@ func (m *MemoryStore) Commit(_ context.Context, change Change) (int64, error) {
 	for _, item := range change.Remove {
 		delete(m.items, itemKey{item.Kind, item.Key})
 	}
-	for _, item := range change.Put {
+	for _, item := range slices.Concat(change.Add, change.Put) {
 		m.items[itemKey{item.Kind, item.Key}] = item.Value
 	}
 	return int64(len(m.log)), nil
@@ -71,8 +75,12 @@ func (m *MemoryStore) Request(_ context.Context, id string) (Request, error) {
 }
 
 // OpenRequests implements [Store].
-func (m *MemoryStore) OpenRequests(context.Context) ([]Request, error) {
-	return m.requestsWhere((*Request).Open), nil
+func (m *MemoryStore) OpenRequests(context.Context) (map[string]int, error) {
+	versions := map[string]int{}
+	for _, req := range m.requestsWhere((*Request).Open) {
+		versions[req.ID] = req.Version
+	}
+	return versions, nil
 }
 
 func (m *MemoryStore) requestsWhere(match func(*Request) bool) []Request {
@@ -89,15 +97,8 @@ func (m *MemoryStore) requestsWhere(match func(*Request) bool) []Request {
 
 // History implements [Store].
 func (m *MemoryStore) History(_ context.Context, q HistoryQuery) iter.Seq2[Request, error] {
-	newerFirst := func(a, b Request) int { return cmp.Or(b.ResolvedAt.Compare(a.ResolvedAt), cmp.Compare(b.ID, a.ID)) }
-	found := m.requestsWhere(func(req *Request) bool {
-		return req.Status != Pending &&
-			(q.Before.IsZero() || newerFirst(Request{ResolvedAt: q.Before, ID: q.BeforeID}, *req) < 0) &&
-			(q.Agent == "" || q.Agent == req.Call.Agent) &&
-			(q.Status == "" || q.Status == req.Status) &&
-			strings.Contains(req.SearchText(), strings.ToLower(q.Text))
-	})
-	slices.SortFunc(found, newerFirst)
+	found := m.requestsWhere(q.Matches)
+	slices.SortFunc(found, func(a, b Request) int { return cmp.Or(b.ResolvedAt.Compare(a.ResolvedAt), cmp.Compare(b.ID, a.ID)) })
 	return withoutErrors(slices.All(found))
 }
 
@@ -114,6 +115,17 @@ func (m *MemoryStore) Log(_ context.Context, q LogQuery) iter.Seq2[Entry, error]
 		return withoutErrors(slices.Backward(entries))
 	}
 	return withoutErrors(slices.All(entries))
+}
+
+// Item implements [Store].
+func (m *MemoryStore) Item(_ context.Context, kind, key string) (Item, error) {
+	m.mu.Lock()
+	defer m.mu.Unlock()
+	value, ok := m.items[itemKey{kind, key}]
+	if !ok {
+		return Item{}, ErrNotFound
+	}
+	return Item{Kind: kind, Key: key, Value: value}, nil
 }
 
 // Items implements [Store].

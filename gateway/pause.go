@@ -33,6 +33,7 @@ func (g *Gate) Pause(by Approver) error {
 		Records: []Record{{Time: pause.Since, Event: RecordPaused, By: by}},
 		Sync:    true,
 	})
+	g.pauseUnsaved = err != nil
 	g.controls.Unlock()
 	for _, held := range g.queue.all() {
 		held.mu.Lock()
@@ -45,49 +46,49 @@ func (g *Gate) Pause(by Approver) error {
 // denyForPause does not wait for the disk: the synced pause already refuses
 // the call. The caller holds held.mu.
 func (g *Gate) denyForPause(held *hold, pause *Pause) {
-	switch req := held.request(); {
-	case req == nil || !req.Open():
-	case req.Status == Pending:
+	for held.isOpen() && held.request().Status == Pending {
 		next, record := g.decided(held, Decision{Reason: pauseReason, By: pause.By})
 		g.refuse(held, next, record)
-	default:
-		g.abandon(held, pauseReason)
 	}
+	g.close(held, pauseReason)
 }
 
 // Resume ends a pause.
 func (g *Gate) Resume(ctx context.Context, by Approver) error {
 	g.controls.Lock()
 	defer g.controls.Unlock()
-	if g.Paused() == nil {
-		return nil
-	}
 	items, err := g.store.Items(ctx, pauseKind)
-	if err != nil {
+	if err != nil || len(items) == 0 && g.Paused() == nil {
 		return err
 	}
 	record := Record{Time: now(), Event: RecordResumed, By: by}
 	if err := g.journal.commit(Change{Remove: items, Records: []Record{record}, Sync: true}); err != nil {
 		return err
 	}
+	g.pauseUnsaved = false
 	g.setPause(nil)
 	return nil
 }
 
 func (g *Gate) loadPause(ctx context.Context) error {
+	g.controls.Lock()
+	defer g.controls.Unlock()
 	items, err := g.store.Items(ctx, pauseKind)
-	if err != nil || len(items) == 0 {
+	if err != nil || g.pauseUnsaved {
 		return err
 	}
-	var pause Pause
-	if err := jsonv2.Unmarshal(items[0].Value, &pause); err != nil {
-		return fmt.Errorf("read the pause: %w", err)
+	var pause *Pause
+	for _, item := range items {
+		if err := jsonv2.Unmarshal(item.Value, &pause); err != nil {
+			return fmt.Errorf("read the pause: %w", err)
+		}
 	}
-	g.setPause(&pause)
+	g.setPause(pause)
 	return nil
 }
 
 func (g *Gate) setPause(pause *Pause) {
-	g.paused.Store(pause)
-	g.queue.publish(Event{Kind: EventPause})
+	if was := g.paused.Swap(pause); (was == nil) != (pause == nil) {
+		g.queue.publish(Event{Kind: EventPause})
+	}
 }

@@ -20,7 +20,7 @@ const (
 type queue struct {
 	mu            sync.Mutex // guards all fields
 	holds         map[string]*hold
-	orphans       map[string][]*hold // those with no caller, by fingerprint
+	twins         map[string][]*hold // by fingerprint, oldest first
 	perAgent      map[string]int
 	bytes         int
 	pending       int
@@ -30,57 +30,62 @@ type queue struct {
 func newQueue() *queue {
 	return &queue{
 		holds:         map[string]*hold{},
-		orphans:       map[string][]*hold{},
+		twins:         map[string][]*hold{},
 		perAgent:      map[string]int{},
 		subscriptions: map[*Subscription]struct{}{},
 	}
 }
 
-// enter gives the caller an identical request that has none or, failing that,
-// reserves a place for held.
-func (q *queue) enter(held *hold) (orphan *hold, err error) {
+// enter gives held its place, within the limits if it is new. It returns
+// [ErrConflict] if the queue already has that id.
+func (q *queue) enter(held *hold, isNew bool) error {
 	q.mu.Lock()
 	defer q.mu.Unlock()
-	if orphans := q.orphans[held.fingerprint]; len(orphans) > 0 {
-		approved := slices.IndexFunc(orphans, func(h *hold) bool { return h.request().Status == Approved })
-		orphan = orphans[max(approved, 0)]
-		q.adopt(orphan)
-		return orphan, nil
-	}
 	switch {
+	case q.holds[held.id] != nil:
+		return ErrConflict
+	case !isNew:
 	case len(q.holds) >= MaxPending:
-		return nil, fmt.Errorf("%w: the limit is %d", ErrBusy, MaxPending)
+		return fmt.Errorf("%w: the limit is %d", ErrBusy, MaxPending)
 	case q.perAgent[held.agent] >= MaxPendingPerAgent:
-		return nil, fmt.Errorf("%w: the limit is %d for one agent", ErrBusy, MaxPendingPerAgent)
+		return fmt.Errorf("%w: the limit is %d for one agent", ErrBusy, MaxPendingPerAgent)
 	case q.bytes+held.size > MaxPendingBytes:
-		return nil, fmt.Errorf("%w: together they may hold %d MiB", ErrBusy, MaxPendingBytes>>20)
+		return fmt.Errorf("%w: together they may hold %d MiB", ErrBusy, MaxPendingBytes>>20)
 	}
-	held.hasCaller = true
-	q.add(held)
-	return nil, nil
+	q.holds[held.id] = held
+	q.twins[held.fingerprint] = append(q.twins[held.fingerprint], held)
+	q.perAgent[held.agent]++
+	q.bytes += held.size
+	return nil
 }
 
-// restore adds a stored request, which has no caller yet.
-func (q *queue) restore(held *hold) {
+// identical returns the held requests for the same call that have no caller on
+// this gate, approved ones first.
+func (q *queue) identical(fingerprint string) []*hold {
 	q.mu.Lock()
 	defer q.mu.Unlock()
-	q.add(held)
-	q.orphans[held.fingerprint] = append(q.orphans[held.fingerprint], held)
+	var approved, pending []*hold
+	for _, held := range q.twins[fingerprint] {
+		switch req := held.request(); {
+		case req == nil || held.hasCaller.Load():
+		case req.Status == Approved:
+			approved = append(approved, held)
+		case req.Status == Pending:
+			pending = append(pending, held)
+		}
+	}
+	return append(approved, pending...)
 }
 
-// claim gives the caller an agent's open request, or nil if there is none.
-func (q *queue) claim(agent, id string) (*hold, error) {
+func (q *queue) hasCallers() bool {
 	q.mu.Lock()
 	defer q.mu.Unlock()
-	held := q.holds[id]
-	if held == nil || held.agent != agent {
-		return nil, nil
+	for _, held := range q.holds {
+		if held.hasCaller.Load() {
+			return true
+		}
 	}
-	if held.hasCaller {
-		return nil, fmt.Errorf("%w: another caller is waiting for it", ErrSpent)
-	}
-	q.adopt(held)
-	return held, nil
+	return false
 }
 
 func (q *queue) leave(held *hold) {
@@ -89,26 +94,15 @@ func (q *queue) leave(held *hold) {
 	q.remove(held)
 }
 
-func (q *queue) add(held *hold) {
-	q.holds[held.id] = held
-	q.perAgent[held.agent]++
-	q.bytes += held.size
-}
-
 func (q *queue) remove(held *hold) {
-	q.adopt(held)
 	delete(q.holds, held.id)
+	q.twins[held.fingerprint] = slices.DeleteFunc(q.twins[held.fingerprint], func(h *hold) bool { return h == held })
+	if len(q.twins[held.fingerprint]) == 0 {
+		delete(q.twins, held.fingerprint)
+	}
 	q.bytes -= held.size
 	if q.perAgent[held.agent]--; q.perAgent[held.agent] == 0 {
 		delete(q.perAgent, held.agent)
-	}
-}
-
-func (q *queue) adopt(held *hold) {
-	held.hasCaller = true
-	q.orphans[held.fingerprint] = slices.DeleteFunc(q.orphans[held.fingerprint], func(h *hold) bool { return h == held })
-	if len(q.orphans[held.fingerprint]) == 0 {
-		delete(q.orphans, held.fingerprint)
 	}
 }
 
@@ -119,6 +113,8 @@ func (q *queue) update(held *hold, next *Request) {
 	previous := held.current.Swap(next)
 	kind := EventUpdated
 	switch {
+	case next.Status == Pending && previous != nil:
+		return // only its caller has changed
 	case next.Status == Pending:
 		kind = EventHeld
 		q.pending++
@@ -132,7 +128,9 @@ func (q *queue) update(held *hold, next *Request) {
 	if !next.Open() {
 		q.remove(held)
 	}
-	q.publishLocked(Event{Kind: kind, Request: next})
+	if next.Status != Allowed {
+		q.publishLocked(Event{Kind: kind, Request: next})
+	}
 }
 
 func (q *queue) get(id string) *hold {

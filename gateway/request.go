@@ -18,6 +18,8 @@ const (
 	Denied    Status = "denied"
 	TimedOut  Status = "timeout"
 	Cancelled Status = "cancelled"
+	// Allowed is a proposal that needed no person. Approvers never see it.
+	Allowed Status = "allowed"
 )
 
 // An Outcome says what became of an allowed or approved call.
@@ -40,10 +42,12 @@ const (
 type Request struct {
 	ID string `json:"id"`
 	// Code is a short name for approvers to type. Never show it to an agent.
-	Code    string  `json:"code"`
-	Call    Call    `json:"call"`
-	Verdict Verdict `json:"verdict"`
-	Status  Status  `json:"status"`
+	Code string `json:"code"`
+	Call Call   `json:"call"`
+	// Fingerprint is the call's, from when it had its true arguments.
+	Fingerprint string  `json:"fingerprint"`
+	Verdict     Verdict `json:"verdict"`
+	Status      Status  `json:"status"`
 
 	CreatedAt time.Time `json:"createdAt"`
 	// ExpiresAt is zero if the request waits without limit.
@@ -51,20 +55,27 @@ type Request struct {
 	ResolvedAt time.Time `json:"resolvedAt,omitzero"`
 
 	Decision Decision `json:"decision,omitzero"`
-	Outcome  Outcome  `json:"outcome,omitzero"`
+	// EditRules are the rules that the edit tripped when it was approved.
+	EditRules []string `json:"editRules,omitempty"`
+	Outcome   Outcome  `json:"outcome,omitzero"`
 	// Error explains an outcome other than success.
 	Error string `json:"error,omitzero"`
 	// Cut reports that the excerpt leaves part of the arguments out.
 	Cut bool `json:"cut,omitzero"`
 
+	// Caller names the running gate on which the call waits, if any.
+	Caller string `json:"caller,omitzero"`
 	// Version counts the times that the request was saved.
 	Version int `json:"version"`
 }
 
 // Open reports whether the call may still run: it is pending, or approved and unspent.
 func (r *Request) Open() bool {
-	return r.Status == Pending || r.Status == Approved && r.Outcome == ""
+	return r.Status == Pending || (r.Status == Approved || r.Status == Allowed) && r.Outcome == ""
 }
+
+// InHistory reports whether it was held, and has been resolved.
+func (r *Request) InHistory() bool { return r.Status != Pending && r.Status != Allowed }
 
 // approvedCall is the call with the approver's edit, if there was one.
 func (r *Request) approvedCall() Call {
@@ -76,7 +87,7 @@ func (r *Request) approvedCall() Call {
 
 // deadline is when an open request times out or its approval lapses.
 func (r *Request) deadline() time.Time {
-	if r.Status == Approved {
+	if r.Status != Pending {
 		return r.ResolvedAt.Add(claimWindow)
 	}
 	return r.ExpiresAt

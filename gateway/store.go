@@ -1,6 +1,7 @@
 package gateway
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"iter"
@@ -20,12 +21,14 @@ type Store interface {
 	Commit(context.Context, Change) (seq int64, err error)
 	// Request returns one request, or [ErrNotFound].
 	Request(ctx context.Context, id string) (Request, error)
-	// OpenRequests returns the requests that are [Request.Open].
-	OpenRequests(context.Context) ([]Request, error)
-	// History yields requests that are no longer pending, last resolved first.
+	// OpenRequests returns the version, by id, of each request that is [Request.Open].
+	OpenRequests(context.Context) (map[string]int, error)
+	// History yields the requests that are [Request.InHistory], last resolved first.
 	History(context.Context, HistoryQuery) iter.Seq2[Request, error]
 	// Log yields entries of the audit log.
 	Log(context.Context, LogQuery) iter.Seq2[Entry, error]
+	// Item returns one item, or [ErrNotFound].
+	Item(ctx context.Context, kind, key string) (Item, error)
 	// Items returns all items of one kind.
 	Items(ctx context.Context, kind string) ([]Item, error)
 }
@@ -40,10 +43,17 @@ type Change struct {
 	// Remove deletes items. Each must still be stored with the given value, or
 	// the commit fails with [ErrConflict].
 	Remove []Item
+	// Add adds items. None may be stored yet, or the commit fails with [ErrConflict].
+	Add []Item
 	// Put adds or replaces items, after Remove.
 	Put []Item
 	// Sync asks that the change survive a power cut, and not only a crash.
 	Sync bool
+}
+
+// OnlyRecords reports whether the change does no more than append to the log.
+func (c Change) OnlyRecords() bool {
+	return c.Request == nil && len(c.Remove)+len(c.Add)+len(c.Put) == 0
 }
 
 // An Item is a small stored value, such as a grant or the hash of a token.
@@ -61,6 +71,15 @@ type HistoryQuery struct {
 	Status   Status
 	// Text must occur in [Request.SearchText], in any case.
 	Text string
+}
+
+// Matches reports whether q selects req, for a store that has no better way to tell.
+func (q HistoryQuery) Matches(req *Request) bool {
+	return req.InHistory() &&
+		(q.Before.IsZero() || cmp.Or(req.ResolvedAt.Compare(q.Before), cmp.Compare(req.ID, q.BeforeID)) < 0) &&
+		(q.Agent == "" || q.Agent == req.Call.Agent) &&
+		(q.Status == "" || q.Status == req.Status) &&
+		(q.Text == "" || strings.Contains(req.SearchText(), strings.ToLower(q.Text)))
 }
 
 // SearchText is the lower-case text that a history search looks through.

@@ -75,6 +75,26 @@ func (v Verdict) Escalated() bool {
 
 func (c Cause) escalated() bool { return c.Scope.Kind != ScopeTool }
 
+func (v Verdict) rules() (rules []string) {
+	for _, cause := range v.Causes {
+		rules = append(rules, cause.Rule)
+	}
+	return rules
+}
+
+// escalate holds a call that its own agent wants a person to see, if there is a reason.
+func (v Verdict) escalate(reason string) Verdict {
+	if reason == "" || v.Action == Deny {
+		return v
+	}
+	cause := Cause{Rule: "agent", Reason: "the agent asks for approval: " + keptText(reason)}
+	if v.Action == Allow {
+		v = Verdict{Action: Ask, Rule: cause.Rule, Reason: cause.Reason}
+	}
+	v.Causes = append(v.Causes, cause)
+	return v
+}
+
 // Offer returns the causes that an approval with [Remember] would make grants
 // for. It is empty if any cause that holds the call can have no grant.
 func (v Verdict) Offer() []Cause {

@@ -52,13 +52,12 @@ func (s *Server) automaticVerdicts(ctx context.Context, q historyQuery) iter.Seq
 				ID:        record.ID,
 				Call:      gateway.Call{Agent: record.Agent, Tool: record.Tool, Args: record.Args, Session: record.Session, Dir: record.Dir, Project: record.Project},
 				Verdict:   gateway.Verdict{Rule: record.Rule, Reason: record.Reason},
-				Status:    gateway.Status(event),
 				CreatedAt: record.Time, ResolvedAt: record.Time, Cut: record.Cut,
 			}
 			if q.Agent != "" && q.Agent != record.Agent || text != "" && !strings.Contains(req.SearchText(), text) {
 				continue
 			}
-			if event == gateway.RecordAllowed {
+			if req.Status = gateway.Status(event); req.Status == gateway.Allowed {
 				req.Outcome, req.Error = outcomes.of(record.ID)
 			}
 			if !yield(automaticVerdict{s.pastApproval(req), entry.Seq}, nil) {

@@ -108,7 +108,7 @@ func (s *Server) assemble(ctx context.Context, loaded *config.Config) (err error
 		return err
 	}
 	// The lock makes this the only gate of its name.
-	s.gate, err = gateway.New(ctx, gateway.Config{Settings: settingsOf(loaded), Store: s.store, Name: "home", Logger: s.log})
+	s.gate, err = gateway.New(ctx, gateway.Config{Settings: settingsOf(loaded), Store: s.store, Name: "home", Sole: true, Logger: s.log})
 	if err != nil {
 		return err
 	}

@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"context"
 	"database/sql"
+	"errors"
 	"iter"
 	"math"
 	"strings"
@@ -24,8 +25,16 @@ func (s *Store) Request(ctx context.Context, id string) (gateway.Request, error)
 }
 
 // OpenRequests implements [gateway.Store].
-func (s *Store) OpenRequests(ctx context.Context) ([]gateway.Request, error) {
-	return collect(query(ctx, s.db, scanRequest, "SELECT data, args, edit FROM open_requests"))
+func (s *Store) OpenRequests(ctx context.Context) (map[string]int, error) {
+	versions := map[string]int{}
+	scan := func(rows *sql.Rows, id *string) error {
+		var version int
+		err := rows.Scan(id, &version)
+		versions[*id] = version
+		return err
+	}
+	_, err := collect(query(ctx, s.db, scan, "SELECT id, version FROM open_requests CROSS JOIN requests USING (id)"))
+	return versions, err
 }
 
 // History implements [gateway.Store].
@@ -52,6 +61,16 @@ func (s *Store) Log(ctx context.Context, q gateway.LogQuery) iter.Seq2[gateway.E
 	}
 	// With no lower bound, a row slipped in before the first is seen too.
 	return query(ctx, s.db, scan, text, cmp.Or(q.After, math.MinInt64), cmp.Or(q.Before, math.MaxInt64))
+}
+
+// Item implements [gateway.Store].
+func (s *Store) Item(ctx context.Context, kind, key string) (gateway.Item, error) {
+	item := gateway.Item{Kind: kind, Key: key}
+	err := s.db.QueryRowContext(ctx, "SELECT value FROM items WHERE kind = ? AND key = ?", kind, key).Scan(&item.Value)
+	if errors.Is(err, sql.ErrNoRows) {
+		return gateway.Item{}, gateway.ErrNotFound
+	}
+	return item, err
 }
 
 // Items implements [gateway.Store].

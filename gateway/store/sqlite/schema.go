@@ -42,9 +42,9 @@ CREATE TABLE open_requests (
 CREATE TABLE items (
 	kind  TEXT NOT NULL,
 	key   TEXT NOT NULL,
-	value BLOB NOT NULL,
+	value BLOB,
 	PRIMARY KEY (kind, key)
-) WITHOUT ROWID;
+);
 `}
 
 func (s *Store) prepare() error {

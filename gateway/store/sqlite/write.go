@@ -25,7 +25,7 @@ func (s *Store) Commit(_ context.Context, change gateway.Change) (int64, error) 
 	if s.closed {
 		return 0, errClosed
 	}
-	if onlyAppends(change) {
+	if change.OnlyRecords() && !change.Sync && len(change.Records) <= rowsPerInsert {
 		// One statement is its own transaction. If another process has appended
 		// since, the numbers clash and the full path reads the new head.
 		head, err := s.append(change.Records)
@@ -57,10 +57,6 @@ func (s *Store) Commit(_ context.Context, change gateway.Change) (int64, error) 
 		s.head = head
 	}
 	return s.head.Seq, err
-}
-
-func onlyAppends(change gateway.Change) bool {
-	return !change.Sync && change.Request == nil && len(change.Put)+len(change.Remove) == 0 && len(change.Records) <= rowsPerInsert
 }
 
 // readHead never moves back, so entries deleted under a running gate leave a gap that shows.
@@ -101,7 +97,12 @@ func (s *Store) apply(change gateway.Change) error {
 		}
 	}
 	for _, item := range change.Remove {
-		if err := s.changeOne("DELETE FROM items WHERE kind = ? AND key = ? AND value = ?", item.Kind, item.Key, item.Value); err != nil {
+		if err := s.changeOne("DELETE FROM items WHERE kind = ? AND key = ? AND value IS ?", item.Kind, item.Key, item.Value); err != nil {
+			return err
+		}
+	}
+	for _, item := range change.Add {
+		if err := s.changeOne("INSERT OR IGNORE INTO items VALUES (?,?,?)", item.Kind, item.Key, item.Value); err != nil {
 			return err
 		}
 	}
@@ -135,7 +136,7 @@ func (s *Store) saveRequest(req gateway.Request) error {
 	if req.Version > 1 {
 		query = "UPDATE requests SET version = ?2, agent = ?3, status = ?4, resolved_at = ?5, search = ?6, data = ?7 WHERE id = ?1 AND version = ?2 - 1"
 	}
-	resolvedAt := sql.Null[int64]{V: req.ResolvedAt.UnixNano(), Valid: req.Status != gateway.Pending}
+	resolvedAt := sql.Null[int64]{V: req.ResolvedAt.UnixNano(), Valid: req.InHistory()}
 	lasting := sql.Null[string]{V: string(data), Valid: !req.Open()}
 	if err := s.changeOne(query, req.ID, req.Version, req.Call.Agent, string(req.Status), resolvedAt, search, lasting); err != nil {
 		return err

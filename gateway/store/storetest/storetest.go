@@ -44,7 +44,7 @@ func requests(t *testing.T, store gateway.Store) {
 		Call:    gateway.Call{Agent: "coder", Tool: "t", Args: []byte("{ \"n\" : 1.10,\n\"s\":\"\\u0041<\" }")},
 		Verdict: gateway.Verdict{Action: gateway.Ask, Causes: []gateway.Cause{{Rule: "r", Scope: gateway.Scope{Kind: gateway.ScopeTool, Value: "t"}}}},
 	}
-	wantStored := func(open ...gateway.Request) {
+	wantStored := func(open map[string]int) {
 		t.Helper()
 		stored, err := store.Request(t.Context(), req.ID)
 		equal(t, []any{stored, err}, []any{req, nil})
@@ -56,24 +56,24 @@ func requests(t *testing.T, store gateway.Store) {
 	}
 	commit(t, store, gateway.Change{Request: &req}, nil)
 	commit(t, store, gateway.Change{Request: &req, Records: []gateway.Record{{Event: "lost"}}}, gateway.ErrConflict)
-	wantStored(req)
+	wantStored(map[string]int{req.ID: req.Version})
 
 	req.Version, req.Status, req.ResolvedAt = 2, gateway.Approved, noon
 	req.Decision = gateway.Decision{Approve: true, Args: []byte(`{ "e": 1 }`), By: gateway.Approver{Name: "ada"}}
 	commit(t, store, gateway.Change{Request: &req, Sync: true}, nil)
 	commit(t, store, gateway.Change{Request: &req}, gateway.ErrConflict)
-	wantStored(req)
+	wantStored(map[string]int{req.ID: req.Version})
 
 	req.Version, req.Outcome, req.Call.Args, req.Decision.Args = 3, gateway.Running, []byte(`{"n":1.10}`), []byte(`{"e":1}`)
 	commit(t, store, gateway.Change{Request: &req}, nil)
-	wantStored()
+	wantStored(map[string]int{})
 	for entry := range store.Log(t.Context(), gateway.LogQuery{}) {
 		t.Errorf("a failed commit left %s", entry.Body)
 	}
 }
 
 func history(t *testing.T, store gateway.Store) {
-	for i, status := range []gateway.Status{gateway.Denied, gateway.TimedOut, gateway.Denied, gateway.Denied, gateway.Pending} {
+	for i, status := range []gateway.Status{gateway.Denied, gateway.TimedOut, gateway.Denied, gateway.Denied, gateway.Pending, gateway.Allowed} {
 		commit(t, store, gateway.Change{Request: &gateway.Request{
 			ID: fmt.Sprint(i), Status: status, Version: 1, ResolvedAt: noon.Add(time.Duration(i / 2)),
 			Call: gateway.Call{Agent: fmt.Sprint("agent", i%2), Args: fmt.Appendf(nil, `{"É%d":"100%%"}`, i)},
@@ -105,6 +105,12 @@ func items(t *testing.T, store gateway.Store) {
 	commit(t, store, gateway.Change{Remove: slices.Concat(item("b", "1"), item("a", "1")), Put: item("a", "3")}, gateway.ErrConflict)
 	commit(t, store, gateway.Change{Remove: item("b", "1")}, nil)
 	commit(t, store, gateway.Change{Remove: item("b", "1")}, gateway.ErrConflict)
+	commit(t, store, gateway.Change{Add: item("a", "4")}, gateway.ErrConflict)
+	commit(t, store, gateway.Change{Add: item("c", "\x00\xff")}, nil)
+	added, err := store.Item(t.Context(), "c", "k")
+	equal(t, []any{added, err}, []any{item("c", "\x00\xff")[0], nil})
+	_, err = store.Item(t.Context(), "b", "k")
+	equal(t, err, gateway.ErrNotFound)
 	for kind, want := range map[string][]gateway.Item{"a": item("a", "2"), "b": nil} {
 		got, err := store.Items(t.Context(), kind)
 		equal(t, []any{got, err}, []any{want, nil})
