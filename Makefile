@@ -42,7 +42,7 @@ lint:
 	$(LINT) --build-tags $(DESKTOP_TAGS),interop . ./app/... ./build/...
 
 test-go:
-	@build/setup.sh compiler bus
+	@build/setup.sh compiler redis bus
 	go test -race ./gateway/... ./mobileapi/...
 	go test $$(go list ./... | grep -Ev '/airlock/(gateway|mobileapi|frontend/node_modules)(/|$$)')
 

@@ -7,7 +7,6 @@ import (
 	"errors"
 	"fmt"
 	"io"
-	"os"
 	"slices"
 	"strings"
 	"time"
@@ -15,25 +14,25 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/airlock/airlock/app/home"
+	"github.com/airlock/airlock/app/server"
 	"github.com/airlock/airlock/gateway"
-	"github.com/airlock/airlock/gateway/store/sqlite"
 )
 
-// withLog opens the home's store, which must exist, for reading its log.
+// withLog opens the home's store for reading its log, which must not be empty.
 func withLog(cmd *cobra.Command, read func(gateway.Store) error) error {
 	h, err := home.Find()
 	if err != nil {
 		return err
 	}
-	if _, err := os.Stat(h.Database()); errors.Is(err, os.ErrNotExist) {
-		return fmt.Errorf("%s has no audit log; a gate starts one when it first runs", h.Dir)
-	}
-	store, err := sqlite.Open(cmd.Context(), h.Database())
+	store, err := server.OpenStore(cmd.Context(), h, configFlag(cmd))
 	if err != nil {
 		return err
 	}
 	defer store.Close()
-	return read(store)
+	for range store.Log(cmd.Context(), gateway.LogQuery{}) {
+		return read(store)
+	}
+	return errors.New("there is no audit log in this store; a gate starts one when it first runs")
 }
 
 type auditQuery struct {
@@ -73,7 +72,7 @@ func auditCommand() *cobra.Command {
 			return withLog(cmd, func(store gateway.Store) error {
 				head, err := gateway.Verify(cmd.Context(), store)
 				if err == nil {
-					say(cmd, "The audit log is whole: %d entries, the last with the hash %s.", head.Seq, cmp.Or(hex.EncodeToString(head.Hash), "none"))
+					say(cmd, "The audit log is whole: %d entries, the last with the hash %s.", head.Seq, hex.EncodeToString(head.Hash))
 				}
 				return err
 			})

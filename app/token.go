@@ -93,7 +93,7 @@ func withTokens(cmd *cobra.Command, change func(*token.Keyring) error) error {
 	if err != nil {
 		return err
 	}
-	return server.WithTokens(cmd.Context(), h, change)
+	return server.WithTokens(cmd.Context(), h, configFlag(cmd), change)
 }
 
 func linkCommand() *cobra.Command {
@@ -127,7 +127,7 @@ func runningGate() (home.Home, home.Gate, error) {
 }
 
 func printLink(cmd *cobra.Command, h home.Home, dashboard string) error {
-	return server.WithTokens(cmd.Context(), h, func(tokens *token.Keyring) error {
+	return server.WithTokens(cmd.Context(), h, configFlag(cmd), func(tokens *token.Keyring) error {
 		_, code, err := tokens.Issue(cmd.Context(), token.Token{Role: token.Link}, server.Owner())
 		if err == nil {
 			sayLink(cmd, dashboard, code)

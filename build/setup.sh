@@ -1,6 +1,6 @@
 #!/bin/sh
 # Installs whichever of the named needs are missing, and says so.
-# Usage: build/setup.sh compiler|desktop|lint|node|modules|browser|bus|xvfb...
+# Usage: build/setup.sh compiler|desktop|lint|node|modules|browser|redis|bus|xvfb...
 set -eu
 cd "$(dirname "$0")/.."
 
@@ -74,6 +74,12 @@ need_modules() {
 need_browser() {
 	have chromium || debian chromium
 	debian fonts-dejavu-core
+}
+
+# Debian's package also starts a server as a service; the tests start their own.
+need_redis() {
+	have redis-server || debian redis-server
+	have redis-server || fail "install redis-server"
 }
 
 need_bus() {

@@ -8,5 +8,8 @@ import (
 )
 
 func TestMemoryStore(t *testing.T) {
-	storetest.Run(t, func(*testing.T) gateway.Store { return gateway.NewMemoryStore() })
+	storetest.Run(t, func(*testing.T) func() gateway.Store {
+		store := gateway.NewMemoryStore()
+		return func() gateway.Store { return store }
+	})
 }

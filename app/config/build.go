@@ -49,7 +49,7 @@ func only(what string, text []byte, supported string) error {
 
 // build checks what the file's types cannot, and fills in c.
 func (f *file) build(c *Config, options policy.Options) (err error) {
-	for _, step := range []func(*Config) error{f.upstreams, f.approvals, f.listeners, f.origins, f.credentials, f.redaction} {
+	for _, step := range []func(*Config) error{f.upstreams, f.approvals, f.listeners, f.origins, f.credentials, f.redaction, f.store} {
 		if err := step(c); err != nil {
 			return err
 		}

@@ -21,6 +21,8 @@ type Config struct {
 	Policy   *policy.Policy
 	Timeout  time.Duration // as in [gateway.Settings]
 	Redactor gateway.Redactor
+	// RedisURL is empty for the home's own database.
+	RedisURL string
 	// Upstreams has the providers that are enabled.
 	Upstreams map[string]Provider
 	Listeners Listeners
@@ -60,6 +62,7 @@ type file struct {
 			InsecureRemoteBind bool   `yaml:"insecure_remote_bind"`
 		} `yaml:"management_api"`
 	} `yaml:"server"`
+	Store store `yaml:"store"`
 	Audit struct {
 		RedactFields []string `yaml:"redact_fields"`
 	} `yaml:"audit"`

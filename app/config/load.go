@@ -34,25 +34,59 @@ func (m *Mistake) Error() string { return fmt.Sprintf("%s:%d: %s", m.Path, m.Lin
 // Load reads and checks the config at path or, if that is empty, the home's own.
 // What is wrong inside the file comes back as a [*Mistake].
 func Load(path string, h home.Home) (*Config, error) {
-	path, err := Locate(path, h)
-	if err != nil {
-		return nil, err
-	}
-	text, err := readText(path)
-	if errors.Is(err, os.ErrNotExist) {
-		return nil, fmt.Errorf("%w; airlock init writes a starter config", err)
-	} else if err != nil {
-		return nil, err
-	}
-	config := &Config{Path: path, Digest: fmt.Sprintf("%x", sha256.Sum256(text))}
-	err = parse(text, config, h)
-	if mistake, ok := errors.AsType[*Mistake](err); ok && mistake.Path == "" {
-		mistake.Path = path
-	}
+	config := new(Config)
+	err := read(path, h, func(source source) error {
+		config.Path, config.Digest = source.path, fmt.Sprintf("%x", sha256.Sum256(source.text))
+		var f file
+		if err := source.decode(source.root, &f, h); err != nil {
+			return err
+		}
+		return f.build(config, policy.Options{Protected: []string{h.Dir, config.Path}})
+	})
 	if err != nil {
 		return nil, err
 	}
 	return config, nil
+}
+
+// A source is a config file that is YAML, whatever else is wrong with it.
+type source struct {
+	path string
+	text []byte
+	root *yaml.Node
+}
+
+// read hands a config file to use, and gives any mistake its file and line.
+func read(path string, h home.Home, use func(source) error) (err error) {
+	var s source
+	if s.path, err = Locate(path, h); err != nil {
+		return err
+	}
+	if s.text, err = readText(s.path); errors.Is(err, os.ErrNotExist) {
+		return fmt.Errorf("%w; airlock init writes a starter config", err)
+	} else if err != nil {
+		return err
+	}
+	if s.root, err = document(s.text); err == nil {
+		err = use(s)
+	}
+	if wrong, ok := errors.AsType[*policy.SpecError](err); ok {
+		err = &Mistake{Line: lineOf(s.root, wrong.Path), Message: wrong.Message}
+	}
+	if mistake, ok := errors.AsType[*Mistake](err); ok && mistake.Path == "" {
+		mistake.Path = s.path
+	}
+	return err
+}
+
+func (s source) decode(node *yaml.Node, into any, h home.Home) error {
+	if err := conform(node, into, variablesOf(h)); err != nil {
+		return err
+	}
+	if err := node.Decode(into); err != nil {
+		return syntaxMistake(err, s.text)
+	}
+	return nil
 }
 
 // Locate returns the absolute path of the config that [Load] would read.
@@ -75,25 +109,6 @@ func readText(path string) ([]byte, error) {
 		return nil, fmt.Errorf("%s is over the limit of %d MiB", path, maxFileBytes>>20)
 	}
 	return text, err
-}
-
-func parse(text []byte, config *Config, h home.Home) error {
-	root, err := document(text)
-	if err != nil {
-		return err
-	}
-	var f file
-	if err := conform(root, &f, variablesOf(h)); err != nil {
-		return err
-	}
-	if err := root.Decode(&f); err != nil {
-		return syntaxMistake(err, text)
-	}
-	err = f.build(config, policy.Options{Protected: []string{h.Dir, config.Path}})
-	if wrong, ok := errors.AsType[*policy.SpecError](err); ok {
-		return &Mistake{Line: lineOf(root, wrong.Path), Message: wrong.Message}
-	}
-	return err
 }
 
 // document returns the file's one YAML document.

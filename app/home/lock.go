@@ -20,6 +20,8 @@ type Gate struct {
 	Program string `json:"program"`
 	// ConfigPath is absolute.
 	ConfigPath string `json:"configPath"`
+	// SharesStore reports that it keeps its state in Redis, and not in the home.
+	SharesStore bool `json:"sharesStore"`
 	// The URLs are empty until the gate listens, and for a listener that is off.
 	AgentURL      string `json:"agentUrl"`
 	DashboardURL  string `json:"dashboardUrl"`
@@ -61,15 +63,15 @@ func (h Home) Lock(configPath string) (*Lock, error) {
 		return nil, &BusyError{Dir: h.Dir, Gate: holder}
 	}
 	lock.gate = Gate{PID: os.Getpid(), Program: filepath.Base(os.Args[0]), ConfigPath: configPath}
-	if err := lock.Announce("", "", ""); err != nil {
+	if err := lock.Announce(func(*Gate) {}); err != nil {
 		return nil, errors.Join(err, lock.Release())
 	}
 	return lock, nil
 }
 
-// Announce writes down where the gate listens.
-func (l *Lock) Announce(agentURL, dashboardURL, managementURL string) error {
-	l.gate.AgentURL, l.gate.DashboardURL, l.gate.ManagementURL = agentURL, dashboardURL, managementURL
+// Announce writes the gate down, after describe has added to it.
+func (l *Lock) Announce(describe func(*Gate)) error {
+	describe(&l.gate)
 	data, err := json.Marshal(l.gate)
 	if err != nil {
 		return err

@@ -41,7 +41,7 @@ func Attach(ctx context.Context, h home.Home, name string) (client *mobileapi.Cl
 		return errors.Join(errs...)
 	}
 	var secret string
-	err = WithTokens(ctx, h, func(tokens *token.Keyring) error {
+	err = WithTokens(ctx, h, "", func(tokens *token.Keyring) error {
 		if err := revokeOwn(ctx, tokens); err != nil { // left by an app that crashed
 			return err
 		}
@@ -53,7 +53,7 @@ func Attach(ctx context.Context, h home.Home, name string) (client *mobileapi.Cl
 	}
 	return LocalClient(h, secret), func() {
 		ctx := context.WithoutCancel(ctx)
-		_ = WithTokens(ctx, h, func(tokens *token.Keyring) error { return revokeOwn(ctx, tokens) }) // nobody has the secret now
+		_ = WithTokens(ctx, h, "", func(tokens *token.Keyring) error { return revokeOwn(ctx, tokens) }) // nobody has the secret now
 	}, nil
 }
 

@@ -41,6 +41,11 @@ func (s *Server) URLs() (agents, dashboard, management string) {
 	return s.agents.url(), s.dashboard.url(), s.management.url()
 }
 
+func (s *Server) describe(gate *home.Gate) {
+	gate.AgentURL, gate.DashboardURL, gate.ManagementURL = s.URLs()
+	gate.SharesStore = s.config.Load().RedisURL != ""
+}
+
 func (s *Server) bind(listeners config.Listeners) error {
 	for _, l := range []struct {
 		into         *endpoint
@@ -75,7 +80,7 @@ func (s *Server) serve() error {
 		}
 	}
 	// The sockets come last: once one answers, gate.json is whole.
-	if err := s.lock.Announce(s.URLs()); err != nil {
+	if err := s.lock.Announce(s.describe); err != nil {
 		return err
 	}
 	for _, socket := range []struct {

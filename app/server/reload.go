@@ -86,6 +86,9 @@ func (s *Server) reload(next *config.Config, err error) {
 
 // apply records a config, and then puts it in force.
 func (s *Server) apply(ctx context.Context, next *config.Config) error {
+	if current := s.config.Load(); current != nil && current.RedisURL != next.RedisURL {
+		return errors.New(next.Path + ": the store cannot change under a running gate; restart it")
+	}
 	for _, issued := range s.tokens.List() {
 		otherSide := func(t token.Token) bool { return t.Hash == issued.Hash && t.Decides() != issued.Decides() }
 		if issued.Decides() && issued.Hash == next.SharedAgentHash || slices.ContainsFunc(next.Tokens, otherSide) {

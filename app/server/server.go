@@ -16,7 +16,6 @@ import (
 	"github.com/airlock/airlock/app/home"
 	"github.com/airlock/airlock/gateway"
 	"github.com/airlock/airlock/gateway/mcp"
-	"github.com/airlock/airlock/gateway/store/sqlite"
 	"github.com/airlock/airlock/gateway/token"
 	"github.com/airlock/airlock/mobileapi"
 )
@@ -38,7 +37,7 @@ type Server struct {
 	problem atomic.Pointer[string] // why the saved config is not in force
 
 	lock   *home.Lock
-	store  *sqlite.Store
+	store  Store
 	gate   *gateway.Gate
 	tokens *token.Keyring
 	api    *mobileapi.Server
@@ -96,19 +95,22 @@ func (s *Server) start(ctx context.Context, configPath string) error {
 		return err
 	}
 	s.workers.Go(func() { s.watch(path, saved) })
+	if loaded.RedisURL != "" {
+		s.workers.Go(s.followTokens)
+	}
 	return nil
 }
 
 func (s *Server) assemble(ctx context.Context, loaded *config.Config) (err error) {
-	if s.store, err = sqlite.Open(ctx, s.home.Database()); err != nil {
+	if s.store, err = openStore(ctx, s.home, loaded.RedisURL); err != nil {
 		return err
 	}
 	s.undo = append(s.undo, s.store.Close)
 	if s.tokens, err = token.Open(ctx, s.store); err != nil {
 		return err
 	}
-	// The lock makes this the only gate of its name.
-	s.gate, err = gateway.New(ctx, gateway.Config{Settings: settingsOf(loaded), Store: s.store, Name: "home", Sole: true, Logger: s.log})
+	shared := loaded.RedisURL != ""
+	s.gate, err = gateway.New(ctx, gateway.Config{Settings: settingsOf(loaded), Store: s.store, Name: gateName(s.home, shared), Sole: !shared, Logger: s.log})
 	if err != nil {
 		return err
 	}

@@ -8,7 +8,6 @@ import (
 
 	"github.com/airlock/airlock/app/home"
 	"github.com/airlock/airlock/gateway"
-	"github.com/airlock/airlock/gateway/store/sqlite"
 	"github.com/airlock/airlock/gateway/token"
 	"github.com/airlock/airlock/mobileapi"
 )
@@ -32,13 +31,10 @@ func Owner() gateway.Approver {
 	return owner
 }
 
-// WithTokens lets change work on the home's tokens, and then tells the running
-// gate, if there is one.
-func WithTokens(ctx context.Context, h home.Home, change func(*token.Keyring) error) error {
-	if err := h.Create(); err != nil {
-		return err
-	}
-	store, err := sqlite.Open(ctx, h.Database())
+// WithTokens lets change work on the tokens in the store that [OpenStore] opens,
+// and then tells the home's running gate, if there is one.
+func WithTokens(ctx context.Context, h home.Home, configPath string, change func(*token.Keyring) error) error {
+	store, err := OpenStore(ctx, h, configPath)
 	if err != nil {
 		return err
 	}

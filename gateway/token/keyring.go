@@ -23,8 +23,9 @@ const (
 )
 
 const (
-	tokenKind = "token"
-	linkKind  = "link"
+	// Kind is that of the store's items that hold tokens.
+	Kind     = "token"
+	linkKind = "link"
 )
 
 // ErrBadLink is returned for a link that is unknown, used or too old.
@@ -81,7 +82,7 @@ func (k *Keyring) Configure(tokens []Token) {
 func (k *Keyring) Reload(ctx context.Context) error {
 	k.mu.Lock()
 	defer k.mu.Unlock()
-	stored, err := k.read(ctx, tokenKind)
+	stored, err := k.read(ctx, Kind)
 	if err != nil {
 		return err
 	}
@@ -165,7 +166,7 @@ func (k *Keyring) Redeem(ctx context.Context, code string, t Token) (Token, stri
 }
 
 func (k *Keyring) issue(ctx context.Context, t Token, by gateway.Approver, remove []gateway.Item) (Token, string, error) {
-	secret, kind := t.mint(), tokenKind
+	secret, kind := t.mint(), Kind
 	if t.Role == Link {
 		t.Name, kind = by.Name, linkKind
 	}
@@ -182,7 +183,7 @@ func (k *Keyring) issue(ctx context.Context, t Token, by gateway.Approver, remov
 
 // Revoke deletes a stored token, or returns [gateway.ErrNotFound].
 func (k *Keyring) Revoke(ctx context.Context, id string, by gateway.Approver) error {
-	stored, err := k.read(ctx, tokenKind)
+	stored, err := k.read(ctx, Kind)
 	if err != nil {
 		return err
 	}

@@ -9,9 +9,8 @@ import (
 	"math"
 	"strings"
 
-	"github.com/go-json-experiment/json"
-
 	"github.com/airlock/airlock/gateway"
+	"github.com/airlock/airlock/gateway/store/internal/packed"
 )
 
 const selectRequests = "SELECT coalesce(r.data, o.data), o.args, o.edit FROM requests r LEFT JOIN open_requests o USING (id) "
@@ -79,21 +78,12 @@ func (s *Store) Items(ctx context.Context, kind string) ([]gateway.Item, error) 
 	return collect(query(ctx, s.db, scan, "SELECT kind, key, value FROM items WHERE kind = ?", kind))
 }
 
-func scanRequest(rows *sql.Rows, req *gateway.Request) error {
-	var data, args, edit []byte
-	if err := rows.Scan(&data, &args, &edit); err != nil {
-		return err
+func scanRequest(rows *sql.Rows, req *gateway.Request) (err error) {
+	var p packed.Request
+	if err = rows.Scan(&p.Data, &p.Args, &p.Edit); err == nil {
+		*req, err = p.Unpack()
 	}
-	if err := json.Unmarshal(data, req); err != nil {
-		return err
-	}
-	if len(args) > 0 {
-		req.Call.Args = args
-	}
-	if len(edit) > 0 {
-		req.Decision.Args = edit
-	}
-	return nil
+	return err
 }
 
 // query yields rows as they are read, and ends after the first error.

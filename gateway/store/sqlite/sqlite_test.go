@@ -40,7 +40,10 @@ func appendRecords(t *testing.T, store *Store, n int) {
 }
 
 func TestContract(t *testing.T) {
-	storetest.Run(t, func(t *testing.T) gateway.Store { return openAt(t, newPath(t)) })
+	storetest.Run(t, func(t *testing.T) func() gateway.Store {
+		path := newPath(t)
+		return func() gateway.Store { return openAt(t, path) }
+	})
 }
 
 func TestWritersShareOneChain(t *testing.T) {

@@ -7,11 +7,10 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/go-json-experiment/json"
-	"github.com/go-json-experiment/json/jsontext"
 	sqlite3 "modernc.org/sqlite/lib"
 
 	"github.com/airlock/airlock/gateway"
+	"github.com/airlock/airlock/gateway/store/internal/packed"
 )
 
 const rowsPerInsert = 32
@@ -123,12 +122,7 @@ func (s *Store) changeOne(query string, args ...any) error {
 }
 
 func (s *Store) saveRequest(req gateway.Request) error {
-	search := req.SearchText()
-	args, edit := []byte(req.Call.Args), []byte(req.Decision.Args)
-	if req.Open() {
-		req.Call.Args, req.Decision.Args = nil, nil // as blobs, they keep every byte
-	}
-	data, err := json.Marshal(&req, jsontext.AllowInvalidUTF8(true))
+	p, err := packed.Pack(req)
 	if err != nil {
 		return err
 	}
@@ -137,12 +131,12 @@ func (s *Store) saveRequest(req gateway.Request) error {
 		query = "UPDATE requests SET version = ?2, agent = ?3, status = ?4, resolved_at = ?5, search = ?6, data = ?7 WHERE id = ?1 AND version = ?2 - 1"
 	}
 	resolvedAt := sql.Null[int64]{V: req.ResolvedAt.UnixNano(), Valid: req.InHistory()}
-	lasting := sql.Null[string]{V: string(data), Valid: !req.Open()}
-	if err := s.changeOne(query, req.ID, req.Version, req.Call.Agent, string(req.Status), resolvedAt, search, lasting); err != nil {
+	lasting := sql.Null[string]{V: string(p.Data), Valid: !req.Open()}
+	if err := s.changeOne(query, req.ID, req.Version, req.Call.Agent, string(req.Status), resolvedAt, req.SearchText(), lasting); err != nil {
 		return err
 	}
 	if req.Open() {
-		_, err := s.exec("INSERT OR REPLACE INTO open_requests VALUES (?,?,?,?)", req.ID, string(data), args, edit)
+		_, err := s.exec("INSERT OR REPLACE INTO open_requests VALUES (?,?,?,?)", req.ID, string(p.Data), p.Args, p.Edit)
 		return err
 	}
 	dropped, err := s.exec("DELETE FROM open_requests WHERE id = ?", req.ID)

@@ -13,12 +13,18 @@ import (
 	"github.com/airlock/airlock/gateway"
 )
 
-// Run tests the empty stores that open returns.
-func Run(t *testing.T, open func(*testing.T) gateway.Store) {
+// Run tests a kind of store. create makes an empty one, and returns a way to open
+// it as another process would.
+func Run(t *testing.T, create func(*testing.T) (open func() gateway.Store)) {
 	for name, test := range map[string]func(*testing.T, gateway.Store){
 		"requests": requests, "history": history, "items": items, "log": log,
 	} {
-		t.Run(name, func(t *testing.T) { test(t, open(t)) })
+		t.Run(name, func(t *testing.T) { test(t, create(t)()) })
+	}
+	for name, test := range map[string]func(*testing.T, func() gateway.Store){
+		"shared queue": sharedQueue, "take over": takeOver, "race": race,
+	} {
+		t.Run(name, func(t *testing.T) { test(t, create(t)) })
 	}
 }
 
