@@ -5,6 +5,7 @@ import (
 	"cmp"
 	"context"
 	"iter"
+	"maps"
 	"slices"
 	"sync"
 )
@@ -15,14 +16,13 @@ type MemoryStore struct {
 	mu       sync.Mutex // guards all fields
 	log      []Entry
 	requests map[string]Request
-	items    map[itemKey][]byte
+	open     map[string]int               // the open requests' versions
+	items    map[string]map[string][]byte // by kind and key
 }
-
-type itemKey struct{ kind, key string }
 
 // NewMemoryStore returns an empty store.
 func NewMemoryStore() *MemoryStore {
-	return &MemoryStore{requests: map[string]Request{}, items: map[itemKey][]byte{}}
+	return &MemoryStore{requests: map[string]Request{}, open: map[string]int{}, items: map[string]map[string][]byte{}}
 }
 
 // Commit implements [Store].
@@ -33,12 +33,12 @@ func (m *MemoryStore) Commit(_ context.Context, change Change) (int64, error) {
 		return 0, ErrConflict
 	}
 	for _, item := range change.Remove {
-		if value, ok := m.items[itemKey{item.Kind, item.Key}]; !ok || !bytes.Equal(value, item.Value) {
+		if value, ok := m.items[item.Kind][item.Key]; !ok || !bytes.Equal(value, item.Value) {
 			return 0, ErrConflict
 		}
 	}
 	for _, item := range change.Add {
-		if _, ok := m.items[itemKey{item.Kind, item.Key}]; ok {
+		if _, ok := m.items[item.Kind][item.Key]; ok {
 			return 0, ErrConflict
 		}
 	}
@@ -52,13 +52,19 @@ func (m *MemoryStore) Commit(_ context.Context, change Change) (int64, error) {
 	}
 	m.log = append(m.log, entries...)
 	if req := change.Request; req != nil {
-		m.requests[req.ID] = *req
+		m.requests[req.ID], m.open[req.ID] = *req, req.Version
+		if !req.Open() {
+			delete(m.open, req.ID)
+		}
 	}
 	for _, item := range change.Remove {
-		delete(m.items, itemKey{item.Kind, item.Key})
+		delete(m.items[item.Kind], item.Key)
 	}
 	for _, item := range slices.Concat(change.Add, change.Put) {
-		m.items[itemKey{item.Kind, item.Key}] = item.Value
+		if m.items[item.Kind] == nil {
+			m.items[item.Kind] = map[string][]byte{}
+		}
+		m.items[item.Kind][item.Key] = item.Value
 	}
 	return int64(len(m.log)), nil
 }
@@ -76,11 +82,9 @@ func (m *MemoryStore) Request(_ context.Context, id string) (Request, error) {
 
 // OpenRequests implements [Store].
 func (m *MemoryStore) OpenRequests(context.Context) (map[string]int, error) {
-	versions := map[string]int{}
-	for _, req := range m.requestsWhere((*Request).Open) {
-		versions[req.ID] = req.Version
-	}
-	return versions, nil
+	m.mu.Lock()
+	defer m.mu.Unlock()
+	return maps.Clone(m.open), nil
 }
 
 func (m *MemoryStore) requestsWhere(match func(*Request) bool) []Request {
@@ -121,7 +125,7 @@ func (m *MemoryStore) Log(_ context.Context, q LogQuery) iter.Seq2[Entry, error]
 func (m *MemoryStore) Item(_ context.Context, kind, key string) (Item, error) {
 	m.mu.Lock()
 	defer m.mu.Unlock()
-	value, ok := m.items[itemKey{kind, key}]
+	value, ok := m.items[kind][key]
 	if !ok {
 		return Item{}, ErrNotFound
 	}
@@ -133,10 +137,8 @@ func (m *MemoryStore) Items(_ context.Context, kind string) ([]Item, error) {
 	m.mu.Lock()
 	defer m.mu.Unlock()
 	var items []Item
-	for key, value := range m.items {
-		if key.kind == kind {
-			items = append(items, Item{Kind: kind, Key: key.key, Value: value})
-		}
+	for key, value := range m.items[kind] {
+		items = append(items, Item{Kind: kind, Key: key, Value: value})
 	}
 	return items, nil
 }

@@ -5,6 +5,9 @@ import (
 	"strings"
 )
 
+// DefaultRule is the rule of the verdict on a call that no rule matches.
+const DefaultRule = "default"
+
 // A Rule is a named policy function.
 type Rule struct {
 	Name string
@@ -26,7 +29,7 @@ func Rules(rules ...Rule) Policy {
 				return Verdict{Action: rule.Action, Rule: rule.Name, Reason: rule.Reason}
 			}
 		}
-		return Verdict{Action: Ask, Rule: "default", Reason: "no rule covers this call"}
+		return Verdict{Action: Ask, Rule: DefaultRule, Reason: "no rule covers this call"}
 	}
 }
 

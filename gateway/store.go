@@ -49,6 +49,9 @@ type Change struct {
 	Put []Item
 	// Sync asks that the change survive a power cut, and not only a crash.
 	Sync bool
+	// Wipe says that the items removed or replaced held secrets, of which the
+	// store should keep no copy if it can help it.
+	Wipe bool
 }
 
 // OnlyRecords reports whether the change does no more than append to the log.

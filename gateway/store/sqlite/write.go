@@ -90,6 +90,9 @@ func (s *Store) append(records []gateway.Record) (gateway.Entry, error) {
 }
 
 func (s *Store) apply(change gateway.Change) error {
+	if change.Wipe {
+		s.wipeSoon()
+	}
 	if change.Request != nil {
 		if err := s.saveRequest(*change.Request); err != nil {
 			return err
