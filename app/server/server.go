@@ -29,6 +29,10 @@ type Options struct {
 	Logger *slog.Logger
 }
 
+// ballastBytes are never touched, so they take no memory, but they count as heap.
+// An idle gate's is so small that it would collect garbage every few hundred calls.
+const ballastBytes = 8 << 20
+
 // A Server is a running gate.
 type Server struct {
 	home    home.Home
@@ -45,6 +49,8 @@ type Server struct {
 
 	agents, dashboard, management endpoint
 
+	ballast []byte
+
 	running context.Context // ends when Close begins
 	stop    context.CancelFunc
 	workers sync.WaitGroup
@@ -57,6 +63,7 @@ type Server struct {
 // Start runs the home's gate. If the home already has one it returns a [*home.BusyError].
 func Start(ctx context.Context, options Options) (*Server, error) {
 	s := &Server{home: options.Home, log: cmp.Or(options.Logger, slog.Default())}
+	s.ballast = make([]byte, ballastBytes)
 	s.running, s.stop = context.WithCancel(context.Background())
 	if err := s.start(ctx, options.ConfigPath); err != nil {
 		return nil, errors.Join(err, s.Close())
