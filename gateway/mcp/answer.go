@@ -5,6 +5,7 @@ import (
 	"cmp"
 	"errors"
 	"fmt"
+	"slices"
 
 	"github.com/go-json-experiment/json"
 	"github.com/go-json-experiment/json/jsontext"
@@ -55,19 +56,36 @@ func (a answer) err() error {
 	return errors.New(cmp.Or(text, "the tool reported an error"))
 }
 
-// withNote adds text for the model, after what the tool said.
-func (a answer) withNote(note string) answer {
+// withNote adds text for the model, after what the tool said. Several clients show
+// their model only the structured content if there is any, so it goes there too
+// if structured says that it may.
+func (a answer) withNote(note string, structured bool) answer {
 	if !a.isResult() {
-		out := append(a.members.appendMembers([]byte{'{'}, "message"), `"message":`...)
-		return newAnswer("error", append(appendString(out, a.members.text("message")+"\n"+note), '}'))
+		return a.with("message", appendString(nil, a.members.text("message")+"\n"+note))
 	}
-	out := append(a.members.appendMembers([]byte{'{'}, "content"), `"content":[`...)
-	if content := a.members.find("content").value; kind(content) == '[' {
-		if blocks := bytes.TrimSpace(content[1 : len(content)-1]); len(blocks) > 0 {
-			out = append(append(out, blocks...), ',')
-		}
+	if data := a.members.find("structuredContent").value; structured && kind(data) == '{' {
+		data, _ = CutReason(data)
+		a = a.with("structuredContent", appendElement(data, appendString([]byte(`"`+ownKey+`":`), note)))
 	}
-	return newAnswer("result", append(appendTextBlock(out, note), "]}"...))
+	content := a.members.find("content").value
+	if kind(content) != '[' {
+		content = []byte("[]")
+	}
+	return a.with("content", appendElement(content, appendTextBlock(nil, note)))
+}
+
+func (a answer) with(name string, value []byte) answer {
+	out := appendString(a.members.appendMembers([]byte{'{'}, name), name)
+	return newAnswer(string(a.name), append(append(append(out, ':'), value...), '}'))
+}
+
+// appendElement returns a copy of an array or object with one more element or member.
+func appendElement(container, element []byte) []byte {
+	open, end := bytes.TrimSpace(container[:len(container)-1]), container[len(container)-1:]
+	if len(open) == 1 {
+		return slices.Concat(open, element, end)
+	}
+	return slices.Concat(open, []byte{','}, element, end)
 }
 
 // response returns the whole message for a client. A stateless one needs a resultType.

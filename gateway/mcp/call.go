@@ -31,6 +31,8 @@ func (g *Gateway) serveCall(w http.ResponseWriter, r *http.Request, agent string
 	}
 	answer, err := g.call(ctx, call, params, reply)
 	switch {
+	case ctx.Err() != nil:
+		reply.drop()
 	case errors.Is(err, errUnknownTool), errors.Is(err, gateway.ErrInvalid):
 		reply.refuse(fault(jsonrpc.CodeInvalidParams, err.Error()))
 	case err != nil:
@@ -71,7 +73,7 @@ func (g *Gateway) call(ctx context.Context, call gateway.Call, params object, re
 			err = result.err()
 		}
 		if command.Edited() {
-			result = result.withNote("The approver edited this call. It ran with these arguments instead: " + string(args))
+			result = result.withNote("The approver edited this call, replacing its arguments with: "+string(args), takesNote(target.listing.OutputSchema))
 		}
 		return err
 	})

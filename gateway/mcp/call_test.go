@@ -35,6 +35,7 @@ func TestEveryRevisionListsCallsAndWaits(t *testing.T) {
 			if tools["up_echo"] == nil || tools["up_secret"] != nil || tools["changed"] != nil {
 				t.Fatalf("listed %v", tools)
 			}
+			contains(t, fmt.Sprint(tools["up_echo"].InputSchema), "type:object") // the upstream gave none
 			for name, want := range map[string]bool{"up_echo": false, "up_write": true} {
 				if got := strings.Contains(fmt.Sprint(tools[name].InputSchema), "_airlock"); got != want {
 					t.Errorf("%s offers _airlock: %v", name, got)
@@ -105,7 +106,7 @@ func TestAnEditRunsAndIsReported(t *testing.T) {
 			held := f.post(callOf(tool, `{"text":"hold"}`))
 			f.decide(gateway.Decision{Approve: true, Args: []byte("{\n\"text\":\"hold, edited\"}")})
 			body := held.rest()
-			contains(t, body, want, `It ran with these arguments instead: {\n\"text\":\"hold, edited\"}`)
+			contains(t, body, want, `replacing its arguments with: {\n\"text\":\"hold, edited\"}`)
 			if _, data, _ := strings.Cut(body, "data: "); !json.Valid([]byte(data)) {
 				t.Errorf("not JSON: %s", data)
 			}
@@ -216,11 +217,11 @@ func TestACancellationReachesOnlyItsClientsCall(t *testing.T) {
 	hold()
 	f.post(cancelFirst) // could mean either of two
 	f.post(cancelFirst, "Mcp-Session-Id", "a")
-	contains(t, a.rest(), "cancelled")
+	a.endsUnanswered()
 	f.pending(3)
 
 	f.request(http.MethodDelete, nil, "Mcp-Session-Id", "b")
-	contains(t, b.rest(), "cancelled")
+	b.endsUnanswered()
 	f.pending(2)
 	check(t, anonymous.hangUp())
 	mcptest.Eventually(t, "the last call to be cancelled", func() bool {
@@ -235,7 +236,7 @@ func TestACancelledRunningCallIsCancelledUpstream(t *testing.T) {
 	f.decide(approve)
 	mcptest.Eventually(t, "the call to run", func() bool { return len(f.up.Ledger("tools/call")) == 1 })
 	f.post(cancelFirst)
-	contains(t, held.rest(), "cancelled while it ran")
+	held.endsUnanswered()
 	mcptest.Eventually(t, "the cancellation", func() bool { return len(f.up.Ledger("notifications/cancelled")) == 1 })
 	var sent struct{ ID json.RawMessage }
 	check(t, json.Unmarshal([]byte(f.ran()[0]), &sent))

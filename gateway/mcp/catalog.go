@@ -47,10 +47,9 @@ func newCatalog(providers []*provider) *catalog {
 			if c.byName[name] != nil {
 				continue
 			}
-			listing := *listed[i]
-			listing.Name = name
-			t := &tool{provider: p, ownName: own[i], fullName: p.name + "/" + own[i], listing: &listing}
-			t.heldListing = sync.OnceValue(func() *sdk.Tool { return withReason(listing) })
+			listing := listingOf(*listed[i], name)
+			t := &tool{provider: p, ownName: own[i], fullName: p.name + "/" + own[i], listing: listing}
+			t.heldListing = sync.OnceValue(func() *sdk.Tool { return withReason(*listing) })
 			c.tools, c.byName[name] = append(c.tools, t), t
 		}
 	}

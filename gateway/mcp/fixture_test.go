@@ -142,6 +142,13 @@ func (r *response) rest() string {
 	return string(body)
 }
 
+func (r *response) endsUnanswered() {
+	r.t.Helper()
+	if rest := r.rest(); strings.Contains(rest, "data:") {
+		r.t.Errorf("a cancelled call was answered: %s", rest)
+	}
+}
+
 func (f *fixture) call(name, args string) string {
 	f.t.Helper()
 	return f.post(callOf(name, args)).rest()

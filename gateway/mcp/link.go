@@ -106,10 +106,7 @@ func (l *link) read() error {
 // dispatch reports whether line was a message. It never waits for a client.
 func (l *link) dispatch(line []byte) bool {
 	message, err := parseLenient(line)
-	if message.find("jsonrpc").value == nil && message.find("result").value == nil && message.find("id").value == nil {
-		return false
-	}
-	switch method := message.text("method"); method {
+	switch message.text("method") {
 	case "":
 		if waiting := l.waiter(message.find("id").value); waiting != nil {
 			select {
@@ -186,7 +183,7 @@ func (l *link) callTool(ctx context.Context, name string, args []byte, params ob
 			}
 		case <-ctx.Done():
 			go l.cancel(id)
-			return answer{}, fmt.Errorf("the call was cancelled while it ran: %w", ctx.Err())
+			return answer{}, ctx.Err()
 		}
 	}
 }

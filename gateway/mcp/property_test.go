@@ -45,7 +45,7 @@ func TestUpstreamsReadWhatWasJudged(t *testing.T) {
 		if json.Unmarshal([]byte(args), &before) != nil || json.Unmarshal(judged, &after) != nil {
 			t.Fatalf("cutting the reason from %s left %s", args, judged)
 		}
-		delete(before, reasonKey)
+		delete(before, ownKey)
 		if !maps.EqualFunc(before, after, func(a, b json.RawMessage) bool { return bytes.Equal(a, b) }) || (reason == "why") != strings.Contains(args, "why") {
 			t.Fatalf("cutting the reason from %s left %s and %q", args, judged, reason)
 		}

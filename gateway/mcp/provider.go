@@ -201,14 +201,15 @@ func (p *provider) follow(ctx context.Context, link *link, revision string) erro
 }
 
 func listTools(ctx context.Context, session *sdk.ClientSession) ([]*sdk.Tool, error) {
-	if offers := session.InitializeResult().Capabilities; offers == nil || offers.Tools == nil {
-		return nil, nil
-	}
 	ctx, cancel := context.WithTimeout(ctx, callPatience)
 	defer cancel()
 	var tools []*sdk.Tool
 	for tool, err := range session.Tools(ctx, nil) {
 		if err != nil {
+			// Asking first suits a server that has tools and forgets to say so.
+			if offers := session.InitializeResult().Capabilities; offers == nil || offers.Tools == nil {
+				return nil, nil
+			}
 			return nil, err
 		}
 		if tool != nil && tool.Name != "" {

@@ -2,6 +2,7 @@ package mcp_test
 
 import (
 	"context"
+	"fmt"
 	"os"
 	"path/filepath"
 	"strings"
@@ -47,6 +48,16 @@ func TestRevisionsMayDifferOnTheTwoSides(t *testing.T) {
 			}
 		})
 	}
+}
+
+func TestAnEditIsReportedInAStructuredResult(t *testing.T) {
+	f := newFixture(t)
+	f.SetUpstreams(map[string]mcp.Upstream{"sdk": {Command: f.up.Command, Env: map[string]string{sdkRevisionVariable: "2025-11-25"}}})
+	held := f.post(callOf("sdk_greet", `{"name":"hold"}`))
+	f.decide(gateway.Decision{Approve: true, Args: []byte(`{"name":"Ada"}`)})
+	contains(t, held.rest(), `"structuredContent":{"name":"dear Ada","_airlock":"The approver edited`, `{"type":"text","text":"The approver edited`)
+	schema := listed(t, f.client("2025-11-25", nil))["sdk_greet"].OutputSchema
+	contains(t, fmt.Sprint(schema), "additionalProperties:false", "properties:map[_airlock:map[type:string] name:")
 }
 
 func TestADeadUpstreamFailsItsCallsAndComesBack(t *testing.T) {

@@ -3,15 +3,13 @@ package mcp
 import (
 	"bytes"
 	"fmt"
-	"maps"
 	"slices"
-
-	sdk "github.com/modelcontextprotocol/go-sdk/mcp"
 )
 
 const (
-	// reasonKey is the argument in which an agent may explain a call to the approver.
-	reasonKey      = "_airlock"
+	// ownKey is the argument in which an agent may explain a call to the approver,
+	// and the member of a structured result that tells the agent of an edit.
+	ownKey         = "_airlock"
 	maxReasonRunes = 500
 )
 
@@ -19,7 +17,7 @@ const (
 // gave. Every other byte stays as it was. Arguments that are no JSON object come
 // back unchanged, for the gate to refuse.
 func CutReason(args []byte) (rest []byte, reason string) {
-	if kind(args) != '{' || !bytes.Contains(args, []byte(reasonKey)) {
+	if kind(args) != '{' || !bytes.Contains(args, []byte(ownKey)) {
 		return args, ""
 	}
 	p := newParser(args)
@@ -31,7 +29,7 @@ func CutReason(args []byte) (rest []byte, reason string) {
 		if err != nil {
 			break
 		}
-		if string(m.name) != reasonKey {
+		if string(m.name) != ownKey {
 			continue
 		}
 		after := args[p.offset():]
@@ -50,27 +48,4 @@ func reasonIn(value []byte) string {
 		reason += fmt.Sprintf("\n%.*s", maxReasonRunes, note)
 	}
 	return reason
-}
-
-// withReason returns a copy of tool whose schema offers the `_airlock` argument.
-func withReason(tool sdk.Tool) *sdk.Tool {
-	schema, ok := tool.InputSchema.(map[string]any)
-	if !ok {
-		return &tool
-	}
-	properties := map[string]any{}
-	if own, ok := schema["properties"].(map[string]any); ok {
-		maps.Copy(properties, own)
-	}
-	properties[reasonKey] = map[string]any{
-		"type":        "object",
-		"description": "Optional. A person approves this call before it runs.",
-		"properties": map[string]any{
-			"reason": map[string]any{"type": "string", "description": "Why the call is needed, in one sentence."},
-		},
-	}
-	schema = maps.Clone(schema)
-	schema["properties"] = properties
-	tool.InputSchema = schema
-	return &tool
 }

@@ -111,13 +111,19 @@ func (r *reply) refuse(why *jsonrpc.Error) {
 	r.finish(status, errorResponse(r.id, why))
 }
 
+// drop ends a cancelled call. A client takes a response to one for a fault.
+func (r *reply) drop() { r.finish(http.StatusOK, nil) }
+
 func (r *reply) finish(status int, response []byte) {
 	r.mu.Lock()
 	defer r.mu.Unlock()
 	r.timer.Stop()
-	if r.streaming {
+	switch {
+	case response == nil:
+		r.stream([]byte(": cancelled\n\n"))
+	case r.streaming:
 		r.event(response)
-	} else {
+	default:
 		writeJSON(r.w, status, response)
 	}
 	r.w = nil

@@ -127,7 +127,7 @@ func (s *server) handle(m message) {
 	case "tools/list":
 		var tools []string
 		for _, name := range s.tools {
-			tools = append(tools, `{"name":`+quote(name)+`,"inputSchema":{"type":"object","properties":{"text":{"type":"string"}}}}`)
+			tools = append(tools, `{"name":`+quote(name)+"}")
 		}
 		m.result(`{"tools":[` + strings.Join(tools, ",") + `]}`)
 	case "tools/call":
