@@ -71,6 +71,7 @@ func rootCommand() *cobra.Command {
 		doctorCommand(),
 		hookCommand(),
 		mcpCommand(),
+		demoCommand(),
 	)
 	group("Approvers",
 		loginCommand(),

@@ -55,12 +55,14 @@ func newWorld(t *testing.T) *world {
 	t.Parallel()
 	w := &world{t: t, home: home.Home{Dir: t.TempDir()}, up: mcptest.New(t), project: t.TempDir()}
 	w.writeConfig(w.home.Config(), "0")
-	t.Cleanup(func() {
-		if _, ok := w.home.Running(); ok {
-			w.signal(syscall.SIGKILL)
-		}
-	})
+	t.Cleanup(w.end)
 	return w
+}
+
+func (w *world) end() {
+	if _, ok := w.home.Running(); ok {
+		w.signal(syscall.SIGKILL)
+	}
 }
 
 func (w *world) writeConfig(path, port string) {

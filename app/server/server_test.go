@@ -1,0 +1,156 @@
+package server
+
+import (
+	"errors"
+	"io"
+	"log/slog"
+	"net/http"
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+	"testing"
+
+	"github.com/airlock/airlock/app/home"
+	"github.com/airlock/airlock/gateway"
+	"github.com/airlock/airlock/gateway/mcp/mcptest"
+	"github.com/airlock/airlock/gateway/token"
+)
+
+const baseConfig = `
+approvals: {provider: {type: dashboard, port: 0}}
+server:
+  port: 0
+  api_secret: shared
+  allowed_origins: [https://gate.example]
+  management_api: {port: 0, api_secret: admin}
+agents:
+  coder: {token: coder, default: allow}
+  plain: {default: allow}
+`
+
+func must(t *testing.T, err error) {
+	t.Helper()
+	if err != nil {
+		t.Fatal(err)
+	}
+}
+
+func startIn(t *testing.T, dir string) *Server {
+	h := home.Home{Dir: dir}
+	must(t, h.Create())
+	must(t, os.WriteFile(h.Config(), []byte(baseConfig), 0o600))
+	s, err := Start(t.Context(), Options{Home: h, Logger: slog.New(slog.DiscardHandler)})
+	must(t, err)
+	t.Cleanup(func() { must(t, s.Close()) })
+	return s
+}
+
+func status(t *testing.T, method, url, secret string, header ...string) int {
+	request, err := http.NewRequestWithContext(t.Context(), method, url, strings.NewReader(`{"jsonrpc":"2.0","id":1,"method":"ping"}`))
+	must(t, err)
+	header = append(header, "Authorization", "Bearer "+secret, "Content-Type", "application/json", "Accept", "application/json, text/event-stream")
+	for pair := range slices.Chunk(header, 2) {
+		request.Header.Set(pair[0], pair[1])
+	}
+	request.Host = request.Header.Get("Host")
+	response, err := http.DefaultClient.Do(request)
+	must(t, err)
+	defer response.Body.Close()
+	_, _ = io.Copy(io.Discard, response.Body)
+	return response.StatusCode
+}
+
+func TestEachSideTakesOnlyItsOwnTokens(t *testing.T) {
+	agents, dashboard, management := startIn(t, t.TempDir()).URLs()
+	for _, c := range []struct {
+		method, url, secret string
+		want                int
+	}{
+		{"POST", agents + "/agents/coder/mcp", "coder", 200},
+		{"POST", agents + "/agents/coder/mcp", "", 401},
+		{"POST", agents + "/agents/coder/mcp", "admin", 401},
+		{"POST", agents + "/agents/coder/mcp", "shared", 401},
+		{"POST", agents + "/agents/plain/mcp", "shared", 200},
+		{"POST", agents + "/agents/plain/mcp", "coder", 403},
+		{"POST", agents + "/agents/nobody/mcp", "shared", 403},
+		{"GET", agents + "/mobile/approvals", "admin", 404},
+		{"POST", agents + reloadTokensPath, "coder", 404},
+		{"GET", management + "/mobile/approvals", "admin", 200},
+		{"GET", management + "/mobile/approvals", "coder", 401},
+		{"GET", management + "/mobile/approvals", "shared", 401},
+		{"GET", dashboard + "/mobile/approvals", "", 401},
+		{"GET", dashboard + "/", "", 200},
+	} {
+		if got := status(t, c.method, c.url, c.secret); got != c.want {
+			t.Errorf("%s %s as %q = %d, want %d", c.method, c.url, c.secret, got, c.want)
+		}
+	}
+}
+
+func TestHostAndOriginAreChecked(t *testing.T) {
+	agents, dashboard, management := startIn(t, t.TempDir()).URLs()
+	for _, route := range [][3]string{{"POST", agents + "/agents/coder/mcp", "coder"}, {"GET", dashboard + "/health", "admin"}, {"GET", management + "/health", "admin"}} {
+		for header, want := range map[[2]string]int{
+			{"Host", "rebound.example"}: 403, {"Origin", "https://other.example"}: 403, {"Origin", "null"}: 403, {"Origin", "http://127.0.0.1:1"}: 403,
+			{"Host", "localhost"}: 200, {"Host", "gate.example"}: 200, {"Origin", "https://gate.example"}: 200,
+		} {
+			if got := status(t, route[0], route[1], route[2], header[:]...); got != want {
+				t.Errorf("%s with %s = %d, want %d", route[1], header, got, want)
+			}
+		}
+	}
+}
+
+func TestConfigReloadsAndABrokenOneDoesNot(t *testing.T) {
+	s := startIn(t, t.TempDir())
+	save := func(text string, until func() bool) {
+		t.Helper()
+		must(t, os.WriteFile(s.home.Config(), []byte(text), 0o600))
+		mcptest.Eventually(t, "the reload", until)
+	}
+	denies := func() bool {
+		return s.gate.Judge(gateway.Call{Agent: "plain", Tool: "a/b", Args: []byte("{}")}).Action == gateway.Deny
+	}
+	complains := func(of string) func() bool {
+		return func() bool { return strings.Contains(s.health().ConfigError, of) }
+	}
+
+	save(strings.ReplaceAll(baseConfig, "default: allow", "default: deny"), denies)
+	save(baseConfig+"  broken: {alow: []}", complains("airlock.yaml:11:"))
+	_, secret, err := s.tokens.Issue(t.Context(), token.Token{Role: token.Admin, Name: "ada"}, Owner())
+	must(t, err)
+	save(baseConfig+"  sly: {token: "+secret+"}", complains("would share"))
+	if !denies() {
+		t.Error("a refused config took effect")
+	}
+	save(baseConfig, func() bool { return !denies() && s.health().ConfigError == "" })
+
+	var events []string
+	for entry := range s.store.Log(t.Context(), gateway.LogQuery{}) {
+		if _, event := entry.Heading(); strings.HasPrefix(event, "config_") {
+			events = append(events, strings.TrimPrefix(event, "config_"))
+		}
+	}
+	if want := []string{"loaded", "loaded", "refused", "refused", "loaded"}; !slices.Equal(events, want) {
+		t.Errorf("the log has %q, want %q", events, want)
+	}
+}
+
+func TestHomeWithALongPathIsPrivateAndReachable(t *testing.T) {
+	s := startIn(t, filepath.Join(t.TempDir(), strings.Repeat("long ", 30)))
+	if _, err := Start(t.Context(), Options{Home: s.home}); !errors.As(err, new(*home.BusyError)) {
+		t.Errorf("a second gate: %v", err)
+	}
+	client, detach, err := Attach(t.Context(), s.home, "app")
+	must(t, err)
+	_, err = client.Health(t.Context())
+	must(t, err)
+	detach()
+	if _, err = client.Health(t.Context()); err == nil {
+		t.Error("the token outlived detach")
+	}
+	if info, err := os.Stat(s.home.Dir); err != nil || info.Mode().Perm() != 0o700 {
+		t.Errorf("the home is %v: %v", info.Mode(), err)
+	}
+}
