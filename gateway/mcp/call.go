@@ -25,8 +25,8 @@ func (g *Gateway) serveCall(w http.ResponseWriter, r *http.Request, agent string
 	defer done()
 	reply := newReply(w, id, meta.find("progressToken").value, r.Header.Get(revisionHeader) >= statelessRevision)
 
-	call := gateway.Call{Agent: agent, Session: sessionOf(r, meta), Project: projectOf(r)}
-	if args := params.find("arguments").value; kind(args) != 'n' {
+	call := gateway.Call{Agent: agent, Args: []byte("{}"), Session: sessionOf(r, meta), Project: projectOf(r)}
+	if args := params.find("arguments").value; args != nil && kind(args) != 'n' {
 		call.Args, call.Reason = CutReason(args)
 	}
 	answer, err := g.call(ctx, call, params, reply)
@@ -50,7 +50,7 @@ func (g *Gateway) call(ctx context.Context, call gateway.Call, params object, re
 		return answer{}, err
 	}
 	call.Tool = target.fullName
-	command := g.handovers.claim(call, toolUseIDOf(params.find("_meta").members))
+	command := g.handedOver(call, toolUseIDOf(params.find("_meta").members))
 	if command == nil {
 		if command, err = g.config.Gate.Ask(ctx, call, gateway.OnHold(reply.hold)); err != nil {
 			return answer{}, err

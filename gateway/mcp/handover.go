@@ -19,6 +19,17 @@ func (g *Gateway) HandOver(cmd *gateway.ApprovedCommand, toolUseID string) {
 	g.handovers.add(cmd, toolUseID)
 }
 
+// handedOver returns the command for call, or nil. A hook's call was judged by what
+// the agent said of its own computer and folder, but this one runs here.
+func (g *Gateway) handedOver(call gateway.Call, toolUseID string) *gateway.ApprovedCommand {
+	command := g.handovers.claim(call, toolUseID)
+	if command != nil && g.config.Gate.Judge(call).Action == gateway.Deny {
+		command.Discard("policy denies it at the MCP gateway")
+		return nil
+	}
+	return command
+}
+
 type handovers struct {
 	mu      sync.Mutex
 	waiting map[string][]*handover // by handoverKey, oldest first
@@ -34,9 +45,6 @@ type handover struct {
 // handoverKey leaves out the session and directory, which a hook knows and an MCP call need not.
 func handoverKey(call gateway.Call) string {
 	args, _ := CutReason(call.Args)
-	if len(args) == 0 {
-		args = []byte("{}")
-	}
 	return gateway.Call{Agent: call.Agent, Tool: call.Tool, Args: args}.Fingerprint()
 }
 
@@ -59,7 +67,7 @@ func (h *handovers) add(command *gateway.ApprovedCommand, toolUseID string) {
 	})
 }
 
-// claim returns the command that was handed over for call, or nil.
+// claim prefers a command with the very same tool-use id.
 func (h *handovers) claim(call gateway.Call, toolUseID string) *gateway.ApprovedCommand {
 	h.mu.Lock()
 	none := len(h.waiting) == 0

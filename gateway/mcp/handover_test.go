@@ -48,6 +48,19 @@ func TestAHandedOverEditNeedsNoToolUseID(t *testing.T) {
 	contains(t, f.call("up_write", `{"a":2}`), `write {\"a\":2}`, "The approver edited")
 }
 
+func TestAHooksClaimsCannotLiftADenial(t *testing.T) {
+	f := newFixture(t)
+	f.gate.Configure(gateway.Settings{Policy: func(call gateway.Call) gateway.Verdict {
+		if call.Tool == "up/write" && call.Dir == "" {
+			return gateway.Verdict{Action: gateway.Deny, Rule: "here"}
+		}
+		return judge(call)
+	}})
+	f.handOver("{}", "", approve)
+	contains(t, f.call("up_write", "{}"), "blocked by policy")
+	f.ranTimes(0)
+}
+
 func TestAnUnclaimedCommandIsDiscarded(t *testing.T) {
 	for name, abandon := range map[string]func(*mcp.Gateway){
 		"in time":  func(*mcp.Gateway) { time.Sleep(3 * time.Minute) },
