@@ -146,6 +146,9 @@ func (g *Gate) Configure(s Settings) {
 // Store returns the gate's store.
 func (g *Gate) Store() Store { return g.store }
 
+// Name returns what tells this gate from others on its store.
+func (g *Gate) Name() string { return g.name }
+
 // Redactor returns the redactor of the current settings.
 func (g *Gate) Redactor() Redactor { return g.settings.Load().redactor }
 

@@ -3,6 +3,7 @@ package gateway
 import (
 	"bytes"
 	"encoding/json"
+	"math"
 	"slices"
 	"strings"
 	"unicode/utf8"
@@ -44,24 +45,36 @@ func (r Redactor) namesSecret(key string) bool {
 func (r Redactor) Excerpt(args []byte) (excerpt json.RawMessage, cut bool) {
 	dec := decoderOf(args)
 	defer release(dec)
-	w := excerptWriter{Redactor: r, dec: dec, roomy: len(args) <= maxExcerptBytes}
+	w := excerptWriter{Redactor: r, dec: dec, limit: maxExcerptBytes, roomy: len(args) <= maxExcerptBytes}
 	w.out = make([]byte, 0, min(len(args), maxExcerptBytes))
 	w.value()
 	return w.out, w.cut
 }
 
+// Whole returns all of args, redacted, and whether anything was masked. The args
+// must have passed [CheckObject].
+func (r Redactor) Whole(args []byte) (whole json.RawMessage, masked bool) {
+	dec := decoderOf(args)
+	defer release(dec)
+	w := excerptWriter{Redactor: r, dec: dec, limit: math.MaxInt - lookAhead, roomy: true}
+	w.value()
+	return w.out, w.masked
+}
+
 type excerptWriter struct {
 	Redactor
-	dec   *jsontext.Decoder
-	out   []byte
-	roomy bool // the whole input should fit
-	cut   bool
-	full  bool // nothing more fits but closing brackets
+	dec    *jsontext.Decoder
+	out    []byte
+	limit  int
+	masked bool
+	roomy  bool // the whole input should fit
+	cut    bool
+	full   bool // nothing more fits but closing brackets
 }
 
 // room is the space left, less what closing every bracket may need.
 func (w *excerptWriter) room() int {
-	return maxExcerptBytes - len(w.out) - w.dec.StackDepth()
+	return w.limit - len(w.out) - w.dec.StackDepth()
 }
 
 func (w *excerptWriter) write(text []byte) {
@@ -108,6 +121,7 @@ func (w *excerptWriter) container(open jsontext.Kind) {
 		case w.full:
 		case secret:
 			_ = w.dec.SkipValue()
+			w.masked = true
 			w.write([]byte(`"` + Mask + `"`))
 		default:
 			w.value()
@@ -143,6 +157,7 @@ func (w *excerptWriter) text(raw []byte, limit int) []byte {
 	// Where the cut split an escape or a character, this returns the text before it.
 	unquoted, _ := jsontext.AppendUnquote(nil, raw)
 	text := RedactText(string(unquoted))
+	w.masked = w.masked || text != string(unquoted)
 	quoted, _ := jsontext.AppendQuote(nil, text)
 	if !short && len(quoted) <= limit {
 		return quoted
