@@ -25,19 +25,11 @@ func wrong(path []string, format string, args ...any) error {
 
 func at(path ...string) []string { return path }
 
-type (
-	providerType string
-	channelType  string
-)
+type providerType string
 
 func (t *providerType) UnmarshalText(text []byte) error {
 	*t = providerType(text)
 	return only("provider type", text, "stdio")
-}
-
-func (t *channelType) UnmarshalText(text []byte) error {
-	*t = channelType(text)
-	return only("channel type", text, "dashboard")
 }
 
 func only(what string, text []byte, supported string) error {
@@ -49,7 +41,7 @@ func only(what string, text []byte, supported string) error {
 
 // build checks what the file's types cannot, and fills in c.
 func (f *file) build(c *Config, options policy.Options) (err error) {
-	for _, step := range []func(*Config) error{f.upstreams, f.approvals, f.listeners, f.origins, f.credentials, f.redaction, f.store} {
+	for _, step := range []func(*Config) error{f.upstreams, f.approvals, f.channels, f.listeners, f.origins, f.credentials, f.redaction, f.store} {
 		if err := step(c); err != nil {
 			return err
 		}
@@ -96,15 +88,9 @@ func (f *file) approvals(c *Config) error {
 }
 
 func (f *file) listeners(c *Config) error {
-	var dashboard channel
-	for i, channel := range f.Approvals.Provider {
-		switch path := at("approvals", "provider", strconv.Itoa(i)); {
-		case channel.Type == "":
-			return wrong(path, `this channel has no type: add "type: dashboard"`)
-		case i > 0:
-			return wrong(path, "there is already a dashboard: remove one of the two")
-		}
-		dashboard = channel
+	dashboard, dashboardPath, err := f.dashboard()
+	if err != nil {
+		return err
 	}
 	management := f.Server.ManagementAPI
 	if on(management.Enabled) && management.Host != "" && !IsLoopback(management.Host) && !management.InsecureRemoteBind {
@@ -119,7 +105,7 @@ func (f *file) listeners(c *Config) error {
 		path    []string
 	}{
 		{&c.Listeners.Agents, true, f.Server.orDefault(4111), at("server", "port")},
-		{&c.Listeners.Dashboard, on(dashboard.Enabled), dashboard.orDefault(4112), at("approvals", "provider", "0", "port")},
+		{&c.Listeners.Dashboard, dashboard != "", dashboard, dashboardPath},
 		{&c.Listeners.Management, on(management.Enabled), management.orDefault(4113), at("server", "management_api", "port")},
 	} {
 		if !listener.enabled {

@@ -25,7 +25,10 @@ type Config struct {
 	RedisURL string
 	// Upstreams has the providers that are enabled.
 	Upstreams map[string]Provider
-	Listeners Listeners
+	Channels  []Channel
+	// BatchWindow is how long a channel's message waits for more requests.
+	BatchWindow time.Duration
+	Listeners   Listeners
 	// AllowedOrigins are those from which pages other than the gate's own may call it.
 	AllowedOrigins []string
 	// Tokens are the credentials that the file names.
@@ -45,9 +48,10 @@ type file struct {
 	policy.Spec `yaml:",inline"`
 	Providers   map[string]Provider `yaml:"providers"`
 	Approvals   struct {
-		Provider  channels `yaml:"provider"`
-		TimeoutMs *int64   `yaml:"timeout_ms"`
-		Mode      string   `yaml:"mode"`
+		Provider      channelEntries `yaml:"provider"`
+		BatchWindowMs int64          `yaml:"batch_window_ms"`
+		TimeoutMs     *int64         `yaml:"timeout_ms"`
+		Mode          string         `yaml:"mode"`
 	} `yaml:"approvals"`
 	Server struct {
 		address            `yaml:",inline"`
@@ -75,17 +79,6 @@ type Provider struct {
 	Args    []string          `yaml:"args"`
 	Env     map[string]string `yaml:"env"`
 	Enabled *bool             `yaml:"enabled"`
-}
-
-type channels []channel
-
-// OneOrMany lets a single channel stand in place of the list.
-func (channels) OneOrMany() {}
-
-type channel struct {
-	Type    channelType `yaml:"type"`
-	address `yaml:",inline"`
-	Enabled *bool `yaml:"enabled"`
 }
 
 type address struct {

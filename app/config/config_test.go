@@ -105,7 +105,7 @@ func TestMistakesNameTheLineAndTheFix(t *testing.T) {
 		"approvals:\n  timeout_ms: 300.000":             `2: whole number`,
 		"approvals:\n  timeout_ms: -1":                  `2: 0 for no limit`,
 		"approvals:\n  provider:\n    type: fax":        `3: "fax" is not supported`,
-		"server:\n  port: 4112":                         `1: two listeners have the port 4112`,
+		"server:\n  port: 4112":                         `2: two listeners have the port 4112`,
 		"server:\n  port: 70000":                        `2: not a port`,
 		"server:\n  management_api:\n    host: 0.0.0.0": `3: insecure_remote_bind`,
 		"server:\n  api_secret: sesame\n  management_api: {api_secret: sesame}":          `3: same secret as server.api_secret`,

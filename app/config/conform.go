@@ -57,6 +57,8 @@ func (c *conformer) check(node *yaml.Node, t reflect.Type, name string) error {
 	c.checked[visit{value, t}] = true
 
 	switch kind := t.Kind(); {
+	case t == reflect.TypeFor[channelEntry]():
+		return c.channel(value)
 	case reflect.PointerTo(t).Implements(reflect.TypeFor[encoding.TextUnmarshaler]()):
 		return c.scalar(value, t, name)
 	case kind == reflect.Interface || reflect.PointerTo(t).Implements(reflect.TypeFor[yaml.Unmarshaler]()):

@@ -106,6 +106,7 @@ func (s *Server) apply(ctx context.Context, next *config.Config) error {
 		upstreams[name] = mcp.Upstream{Command: provider.Command, Args: provider.Args, Env: provider.Env}
 	}
 	s.mcp.SetUpstreams(upstreams)
+	s.setChannels(next)
 	return nil
 }
 

@@ -15,6 +15,7 @@ import (
 	"github.com/airlock/airlock/app/config"
 	"github.com/airlock/airlock/app/home"
 	"github.com/airlock/airlock/gateway"
+	"github.com/airlock/airlock/gateway/channel"
 	"github.com/airlock/airlock/gateway/mcp"
 	"github.com/airlock/airlock/gateway/token"
 	"github.com/airlock/airlock/mobileapi"
@@ -27,6 +28,8 @@ type Options struct {
 	ConfigPath string
 	// Logger nil means [slog.Default].
 	Logger *slog.Logger
+	// Console is the terminal that channels may use. Nil means none.
+	Console *channel.Console
 }
 
 // ballastBytes are never touched, so they take no memory, but they count as heap.
@@ -47,6 +50,9 @@ type Server struct {
 	api    *mobileapi.Server
 	mcp    *mcp.Gateway
 
+	console  *channel.Console
+	channels *channel.Runner
+
 	agents, dashboard, management endpoint
 
 	ballast []byte
@@ -62,7 +68,7 @@ type Server struct {
 
 // Start runs the home's gate. If the home already has one it returns a [*home.BusyError].
 func Start(ctx context.Context, options Options) (*Server, error) {
-	s := &Server{home: options.Home, log: cmp.Or(options.Logger, slog.Default())}
+	s := &Server{home: options.Home, console: options.Console, log: cmp.Or(options.Logger, slog.Default())}
 	s.ballast = make([]byte, ballastBytes)
 	s.running, s.stop = context.WithCancel(context.Background())
 	if err := s.start(ctx, options.ConfigPath); err != nil {
@@ -139,6 +145,7 @@ func (s *Server) assemble(ctx context.Context, loaded *config.Config) (err error
 		OnHealth: func() { s.api.Changed("health") },
 	})
 	s.undo = append(s.undo, func() error { s.mcp.Close(); return nil })
+	s.startChannels()
 	return s.apply(ctx, loaded)
 }
 

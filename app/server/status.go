@@ -31,9 +31,7 @@ func (s *Server) health() mobileapi.Health {
 	for _, upstream := range s.mcp.Health() {
 		health.Upstreams = append(health.Upstreams, mobileapi.Part{Name: upstream.Name, State: string(upstream.State), Detail: upstream.Detail})
 	}
-	if url := s.dashboard.url(); url != "" {
-		health.Channels = append(health.Channels, mobileapi.Part{Name: "dashboard", State: "ok", Detail: url})
-	}
+	health.Channels = s.channelHealth()
 	return health
 }
 

@@ -1,0 +1,50 @@
+package server
+
+import (
+	"github.com/airlock/airlock/app/config"
+	"github.com/airlock/airlock/gateway/channel"
+	"github.com/airlock/airlock/mobileapi"
+)
+
+func (s *Server) startChannels() {
+	s.channels = channel.NewRunner(channel.Config{
+		Gate:     s.gate,
+		Link:     s.reviewLink,
+		Console:  s.console,
+		OnHealth: func() { s.api.Changed("health") },
+		Logger:   s.log,
+	})
+	s.undo = append(s.undo, func() error { s.channels.Close(); return nil })
+}
+
+// reviewLink leads to a request in the dashboard. It signs nobody in.
+func (s *Server) reviewLink(requestID string) string {
+	if s.dashboard.url() == "" {
+		return ""
+	}
+	return s.dashboard.url() + "/#request=" + requestID
+}
+
+func (s *Server) setChannels(c *config.Config) {
+	var specs []channel.Spec
+	for _, entry := range c.Channels {
+		specs = append(specs, channel.Spec{Type: entry.Type, Delay: entry.Delay, Window: c.BatchWindow, Settings: entry.Settings, Open: s.opener(entry.Settings)})
+	}
+	s.channels.Set(specs)
+}
+
+// opener returns what makes a channel. A type that needs more than a desk gets it here.
+func (s *Server) opener(settings channel.Settings) func(*channel.Desk) channel.Channel {
+	return settings.(channel.Opener).Open
+}
+
+func (s *Server) channelHealth() []mobileapi.Part {
+	var parts []mobileapi.Part
+	if url := s.dashboard.url(); url != "" {
+		parts = append(parts, mobileapi.Part{Name: "dashboard", State: "ok", Detail: url})
+	}
+	for _, health := range s.channels.Health() {
+		parts = append(parts, mobileapi.Part{Name: health.Name, State: string(health.State), Detail: health.Detail})
+	}
+	return parts
+}

@@ -1,0 +1,119 @@
+package channel
+
+import (
+	"context"
+	"errors"
+	"math/rand/v2"
+	"time"
+)
+
+const (
+	callLimit  = 30 * time.Second
+	minBackOff = 500 * time.Millisecond
+	maxBackOff = 30 * time.Second
+)
+
+// backOff is the wait after a failure that followed so many others.
+func backOff(failures int) time.Duration {
+	wait := min(minBackOff<<min(failures, 10), maxBackOff)
+	return wait - rand.N(wait/4)
+}
+
+// sleep reports whether the time passed before ctx ended.
+func sleep(ctx context.Context, length time.Duration) bool {
+	select {
+	case <-ctx.Done():
+		return false
+	case <-time.After(length):
+		return true
+	}
+}
+
+// slots is a semaphore that serves its waiters in order.
+type slots chan struct{}
+
+func (s slots) take(ctx context.Context) bool {
+	select {
+	case s <- struct{}{}:
+		return true
+	case <-ctx.Done():
+		return false
+	}
+}
+
+func (s slots) tryTake() bool {
+	select {
+	case s <- struct{}{}:
+		return true
+	default:
+		return false
+	}
+}
+
+func (s slots) give() { <-s }
+
+// A pacer keeps a channel's calls within its service's limits.
+type pacer struct {
+	turns    slots
+	minors   slots // so that updates and answers cannot queue up ahead of new requests
+	interval time.Duration
+	health   *health
+}
+
+func newPacer(traits Traits, health *health) pacer {
+	return pacer{turns: make(slots, traits.Parallel), minors: make(slots, traits.Parallel), interval: traits.Interval, health: health}
+}
+
+// errMoot is from a call that found nothing left to do.
+var errMoot = errors.New("nothing to send")
+
+// try makes a call in a turn that the caller took, and gives the turn back after the rest.
+func (p pacer) try(ctx context.Context, call func(context.Context) error) error {
+	limited, cancel := context.WithTimeoutCause(ctx, callLimit, errors.New("no answer within "+callLimit.String()))
+	defer cancel()
+	err := call(limited)
+	if errors.Is(err, errMoot) || ctx.Err() != nil {
+		p.turns.give()
+		return err
+	}
+	p.health.delivery(err)
+	time.AfterFunc(max(p.interval, retryAfter(err)), p.turns.give)
+	return err
+}
+
+// persist tries a call until it works or wanted ends, which does not cut a try
+// short. The caller took the first turn.
+func (p pacer) persist(ctx, wanted context.Context, call func(context.Context) error) error {
+	for failures := 0; ; {
+		err := p.try(ctx, call)
+		var wait time.Duration
+		switch {
+		case err == nil || errors.Is(err, errMoot) || isPermanent(err):
+			return err
+		case !errors.Is(err, ErrMore):
+			wait = max(backOff(failures), retryAfter(err))
+			failures++
+		}
+		if !sleep(wanted, wait) || !p.turns.take(wanted) {
+			return err
+		}
+	}
+}
+
+// minor tries a call that may wait, for about as long as patience.
+func (p pacer) minor(ctx context.Context, patience time.Duration, call func(context.Context) error) error {
+	for failures, began := 0, time.Now(); ; failures++ {
+		if !p.minors.take(ctx) {
+			return ctx.Err()
+		}
+		if !p.turns.take(ctx) {
+			p.minors.give()
+			return ctx.Err()
+		}
+		err := p.try(ctx, call)
+		p.minors.give()
+		if err == nil || isPermanent(err) || time.Since(began) > patience || !sleep(ctx, max(backOff(failures), retryAfter(err))) {
+			return err
+		}
+	}
+}

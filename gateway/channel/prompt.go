@@ -1,0 +1,259 @@
+package channel
+
+import (
+	"bytes"
+	"encoding/json"
+	"fmt"
+	"strings"
+	"time"
+	"unicode"
+	"unicode/utf8"
+
+	"github.com/go-json-experiment/json/jsontext"
+
+	"github.com/airlock/airlock/gateway"
+)
+
+// A Prompt is a request as one channel may show it.
+type Prompt struct {
+	// Request has the true arguments, which must not leave the machine. It is shared.
+	*gateway.Request
+	// Text is the whole prompt, in plain lines. Every line starts with Airlock's own
+	// words or with the gutter, and no character in it is hidden.
+	Text string
+	// Call is the lines of Text that say what would run, and where.
+	Call string
+	// Args are the arguments that Text shows.
+	Args json.RawMessage
+	// Whole reports that nothing of the call was cut or masked. Without it, offer no Approve.
+	Whole bool
+	// Link is where to review the request, or empty.
+	Link string
+}
+
+const (
+	gutter = "│ "
+	// What the agent or a rule said is not the call, so it may be shortened.
+	maxRemark = 300
+	// A call that cannot be shown whole is only outlined.
+	maxOutline = 1000
+)
+
+// Ended reports whether the request has stopped being pending.
+func (p Prompt) Ended() bool { return p.Status != gateway.Pending }
+
+// Prompt returns a request as this channel shows it.
+func (d *Desk) Prompt(request *gateway.Request) Prompt {
+	p := Prompt{Request: request}
+	if d.config.Link != nil {
+		p.Link = d.config.Link(request.ID)
+	}
+	if d.traits.Room > 0 {
+		p.write(d.traits, d.Gate().Redactor())
+	}
+	return p
+}
+
+func (p *Prompt) write(traits Traits, redactor gateway.Redactor) {
+	call := p.Request.Call
+	var cut, masked bool
+	switch {
+	case len(call.Args) > traits.Room:
+		p.Args, _ = redactor.Excerpt(call.Args)
+		cut = true
+	case traits.Private:
+		p.Args = call.Args
+	default:
+		p.Args, masked = redactor.Whole(call.Args)
+	}
+	var lines strings.Builder
+	for _, field := range [][2]string{{"Agent", call.Agent}, {"Tool", call.Tool}, {"Project", call.Project}, {"Directory", call.Dir}, {"Session", call.Session}} {
+		label, text := field[0], field[1]
+		if text == "" || label == "Directory" && text == call.Project {
+			continue
+		}
+		if !traits.Private {
+			text = gateway.RedactText(text)
+		}
+		masked = masked || text != field[1]
+		fmt.Fprintf(&lines, "%s: %s\n", label, gateway.VisibleLine(text))
+	}
+	writeArguments(&lines, p.Args)
+	p.Call = lines.String()
+
+	if !cut {
+		p.Whole = !masked
+		p.Text = p.frame(traits.Replies, "Part of this call is masked")
+	}
+	if cut || len(p.Text) > traits.Room {
+		p.Whole, p.Call = false, strings.TrimSuffix(Shorten(p.Call, min(maxOutline, traits.Room/4)), "\n")+"\n"
+		p.Text = p.frame(traits.Replies, "This call is too long to show")
+	}
+}
+
+// frame puts the call between its heading and the ways to answer. lack is what to say if it is not whole.
+func (p *Prompt) frame(replies Replies, lack string) string {
+	if p.Ended() {
+		return fmt.Sprintf("[%s] %s\n%s", p.Code, p.Ending(), strings.TrimSuffix(p.Call, "\n"))
+	}
+	var text strings.Builder
+	fmt.Fprintf(&text, "Approval needed [%s]\n%s", p.Code, p.Call)
+	fmt.Fprintf(&text, "Held because: %s\n", remark(strings.TrimSpace(p.Verdict.Reason+" (rule: "+p.Verdict.Rule+")")))
+	if reason := p.Request.Call.Reason; reason != "" {
+		fmt.Fprintf(&text, "The agent says: %s\n", remark(reason))
+	}
+	if !p.Whole {
+		fmt.Fprintf(&text, "%s, so it cannot be approved here.\n", lack)
+	}
+	if !p.Whole || !replies.Typed {
+		fmt.Fprintf(&text, "%s\n", p.review())
+	}
+	if replies.Typed && p.Whole {
+		fmt.Fprintf(&text, "To approve: %sapprove %s\n", replies.Prefix, p.Code)
+		if offer := p.offer(); offer != "" {
+			fmt.Fprintf(&text, "To also allow %s: %sapprove %s for 15m\n", offer, replies.Prefix, p.Code)
+		}
+	}
+	if replies.Typed {
+		fmt.Fprintf(&text, "To deny: %sdeny %s [reason]\n", replies.Prefix, p.Code)
+	}
+	if !p.ExpiresAt.IsZero() {
+		fmt.Fprintf(&text, "Expires at %s\n", p.ExpiresAt.Local().Format(expiryFormat(time.Until(p.ExpiresAt))))
+	}
+	return strings.TrimSuffix(text.String(), "\n")
+}
+
+func expiryFormat(left time.Duration) string {
+	if left > 12*time.Hour {
+		return "15:04 MST on 2 Jan"
+	}
+	return "15:04:05 MST"
+}
+
+func (p Prompt) review() string {
+	if p.Link == "" {
+		return "Review it in the Airlock app, or with: airlock pending"
+	}
+	return "Review: " + p.Link
+}
+
+// offer describes the grants that "for" makes, and is never shortened.
+func (p Prompt) offer() string {
+	var scopes []string
+	for _, cause := range p.Verdict.Offer() {
+		scopes = append(scopes, gateway.VisibleLine(cause.Scope.String()))
+	}
+	return strings.Join(scopes, " and ")
+}
+
+// Ending says how a request ended, and who decided.
+func (p Prompt) Ending() string {
+	by := " by " + Shorten(gateway.VisibleLine(p.Decision.By.String()), 100)
+	switch {
+	case p.Status == gateway.Approved && p.Decision.Args != nil:
+		return "Approved with an edit" + by
+	case p.Status == gateway.Approved:
+		return "Approved" + by
+	case p.Status == gateway.Denied:
+		return "Denied" + by
+	case p.Status == gateway.TimedOut:
+		return "Timed out"
+	case p.Status == gateway.Cancelled:
+		return "Withdrawn by the agent"
+	}
+	return "Waiting"
+}
+
+// Summary is one line: the code, how the request stands, and whose it is.
+func (p Prompt) Summary() string {
+	call := p.Request.Call
+	return fmt.Sprintf("[%s] %s: %s", p.Code, p.Ending(), Shorten(remark(call.Agent+", "+call.Tool), 80))
+}
+
+func remark(text string) string {
+	return Shorten(gateway.VisibleLine(gateway.RedactText(text)), maxRemark)
+}
+
+// writeArguments writes each member behind the gutter, and the lines of a long
+// string further in, so that none can pass for another argument.
+func writeArguments(out *strings.Builder, object []byte) {
+	dec := jsontext.NewDecoder(bytes.NewBuffer(object))
+	for _, err := dec.ReadToken(); err == nil && dec.PeekKind() == '"'; {
+		token, _ := dec.ReadToken()
+		name := token.String()
+		if name == "" || strings.ContainsFunc(name, func(r rune) bool { return r == ':' || unicode.IsSpace(r) }) {
+			name = fmt.Sprintf("%q", name)
+		}
+		out.WriteString(gutter + gateway.VisibleLine(name) + ":")
+		var value jsontext.Value
+		value, err = dec.ReadValue()
+		switch text, isText := plainText(value); {
+		case !isText:
+			compact, _ := jsontext.AppendFormat(nil, value)
+			out.WriteString(" " + gateway.VisibleJSON(string(compact)) + "\n")
+		case strings.Contains(text, "\n"):
+			out.WriteString("\n")
+			for line := range strings.SplitSeq(gateway.Visible(text), "\n") {
+				out.WriteString(gutter + "  " + line + "\n")
+			}
+		default:
+			out.WriteString(" " + gateway.VisibleLine(text) + "\n")
+		}
+	}
+}
+
+// plainText returns a string's text, if that cannot be taken for another value without its quotes.
+func plainText(value jsontext.Value) (string, bool) {
+	text, err := jsontext.AppendUnquote(nil, value)
+	if err != nil || bytes.ContainsRune(text, '\n') {
+		return string(text), err == nil
+	}
+	return string(text), len(text) > 0 && len(bytes.TrimSpace(text)) == len(text) && !jsontext.Value(text).IsValid()
+}
+
+// Join is the text of a message with these prompts.
+func Join(prompts []Prompt) string {
+	var texts []string
+	if len(prompts) > 1 {
+		texts = append(texts, fmt.Sprintf("%d requests", len(prompts)))
+	}
+	for _, prompt := range prompts {
+		texts = append(texts, prompt.Text)
+	}
+	return strings.Join(texts, Separator)
+}
+
+// Separator stands between the prompts of one message.
+const Separator = "\n---\n"
+
+// Summaries is the text of a notice that these requests have ended.
+func Summaries(prompts []Prompt) string {
+	lines := make([]string, len(prompts))
+	for i, prompt := range prompts {
+		lines[i] = prompt.Summary()
+	}
+	return strings.Join(lines, "\n")
+}
+
+// FitBytes returns how many prompts, from the first, [Join] can put in so many bytes.
+func FitBytes(prompts []Prompt, room int) int {
+	room -= len("10000 requests")
+	for i, prompt := range prompts {
+		if room -= len(Separator) + len(prompt.Text); room < 0 {
+			return i
+		}
+	}
+	return len(prompts)
+}
+
+// Shorten returns text in at most so many bytes, ending in "…" if it was cut.
+func Shorten(text string, limit int) string {
+	if len(text) <= limit {
+		return text
+	}
+	end := max(limit-len("…"), 0)
+	for end > 0 && !utf8.RuneStart(text[end]) {
+		end--
+	}
+	return text[:end] + "…"
+}
