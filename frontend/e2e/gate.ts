@@ -2,8 +2,10 @@
 import { type ChildProcess, execFile, spawn } from "node:child_process";
 import { once } from "node:events";
 import { existsSync, mkdirSync, mkdtempSync, readFileSync, realpathSync, rmSync, writeFileSync } from "node:fs";
+import { type IncomingMessage, request } from "node:http";
 import { tmpdir } from "node:os";
 import { join } from "node:path";
+import { text as readText } from "node:stream/consumers";
 import { setTimeout as sleep } from "node:timers/promises";
 import { fileURLToPath } from "node:url";
 import { promisify } from "node:util";
@@ -173,24 +175,25 @@ export class Gate {
     };
   }
 
-  /** Asks as a coding agent's hook does. It resolves once the call is held or ruled on. */
+  /** Asks as a coding agent's hook does, on the home's socket. It resolves once the call is held or ruled on. */
   async hook({ input, agent = "tester", ...call }: HookCall) {
     const fields = { client: "e2e", agent, project: this.project, cwd: this.project, can_edit: true, ...call };
-    const caller = new AbortController();
-    const response = await fetch(`${this.running.agentUrl}/hook`, {
-      method: "POST",
-      headers: { Authorization: `Bearer ${await this.token(agent)}`, "Content-Type": "application/json" },
-      body: `${JSON.stringify(fields).slice(0, -1)},"input":${typeof input === "string" ? input : JSON.stringify(input)}}`,
-      signal: caller.signal,
-    });
-    if (!response.ok) throw new Error(`the hook got ${response.status}: ${await response.text()}`);
-    const text = response.text();
-    text.catch(() => {}); // a test may end with calls still held
+    const caller = request({ socketPath: join(this.home, "agent.sock"), method: "POST", path: "/hook", agent: false });
+    caller.setHeader("Content-Type", "application/json");
+    caller.end(
+      `${JSON.stringify(fields).slice(0, -1)},"input":${typeof input === "string" ? input : JSON.stringify(input)}}`,
+    );
+    const response: IncomingMessage = (await once(caller, "response"))[0];
+    const text = readText(response);
+    if (response.statusCode !== 200) throw new Error(`the hook got ${response.statusCode}: ${await text}`);
+    // A test may end with calls still held.
+    caller.on("error", () => {});
+    text.catch(() => {});
     return {
       /** The answer's exact text, once there is one. */
       text,
       answer: async (): Promise<{ decision: string; reason?: string; input?: unknown }> => JSON.parse(await text),
-      leave: () => caller.abort(),
+      leave: () => caller.destroy(),
     };
   }
 }

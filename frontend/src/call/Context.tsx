@@ -38,10 +38,11 @@ export function Why({ call }: { call: Approval }) {
     <div class="why">
       <Icon name="hold" />
       <ul aria-label="Why it was held">
-        {distinct.slice(0, mostCauses).map(({ rule, reason }) => (
+        {distinct.slice(0, mostCauses).map(({ rule, reason }, i) => (
           <li key={rule + reason}>
+            <strong>{i ? "Also" : "Held"}:</strong>{" "}
             <span class="reason">
-              <Text>{shorten(reason, 400) || "Policy asks for a person"}</Text>
+              <Text>{shorten(reason, 400) || "policy asks for a person"}</Text>
             </span>{" "}
             <code class="rule" title="The rule">
               <Text>{shorten(rule, 200)}</Text>

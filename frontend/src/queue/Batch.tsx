@@ -102,7 +102,10 @@ const edges = [":top", ":bottom"] as const;
 function Edge({ onSeen }: { onSeen: () => void }) {
   const element = useRef<HTMLDivElement>(null);
   useLayoutEffect(() => {
-    const observer = new IntersectionObserver((entries) => entries.some((entry) => entry.isIntersecting) && onSeen());
+    const observer = new IntersectionObserver((entries) => entries.some((entry) => entry.isIntersecting) && onSeen(), {
+      root: element.current?.closest(".scroller"),
+      rootMargin: "0px 0px -26px", // what is behind the "more" bar is not on screen
+    });
     if (element.current) observer.observe(element.current);
     return () => observer.disconnect();
   }, []);

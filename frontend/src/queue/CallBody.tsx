@@ -29,7 +29,7 @@ export function CallBody({ children }: { children: ComponentChildren }) {
       {more && (
         <button type="button" class="more" onClick={() => turn(1)}>
           <Icon name="down" />
-          More of this call below
+          More below
         </button>
       )}
     </div>

@@ -23,7 +23,7 @@ export function duration(ms: number) {
 
 /** Time left, as in "4:05". */
 export function countdown(ms: number) {
-  const seconds = Math.max(0, Math.ceil(ms / 1000));
+  const seconds = Math.max(0, Math.round(ms / 1000));
   if (seconds > 90 * 60) return duration(ms);
   return `${Math.floor(seconds / 60)}:${String(seconds % 60).padStart(2, "0")}`;
 }
