@@ -53,9 +53,12 @@ export class Dashboard {
   /** Fails on any serious finding of axe-core, in light or dark. */
   async expectAccessible() {
     if (!(await this.page.evaluate(() => "axe" in window))) await this.page.evaluate(axe.source);
+    await this.page.evaluate(() => Promise.allSettled(document.getAnimations().map(({ finished }) => finished)));
     for (const colorScheme of ["dark", "light"] as const) {
       await this.page.emulateMedia({ colorScheme });
-      const { violations } = await this.page.evaluate<axe.AxeResults>(`axe.run({resultTypes: ["violations"]})`);
+      const rules: axe.RunOptions = { resultTypes: ["violations"] };
+      if (colorScheme === "dark") rules.runOnly = ["color-contrast"];
+      const { violations } = await this.page.evaluate<axe.AxeResults>(`axe.run(${JSON.stringify(rules)})`);
       const serious = violations.filter(({ impact }) => impact === "serious" || impact === "critical");
       expect(serious.flatMap(({ id, nodes }) => nodes.map((node) => `${colorScheme} ${id}: ${node.html}`))).toEqual([]);
     }

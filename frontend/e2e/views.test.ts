@@ -38,6 +38,7 @@ test("the history searches, filters, pages, exports and offers to stop asking", 
   }
   await expectEntries(3);
   for (let i = 0; i < 50; i++) await gate.hook({ tool: "file/read", input: { path: `file-${i}` } });
+  await ui.page.reload();
   await ui.sees("53 calls");
   await ui.sees("3 prompts");
   await entries.first().click();

@@ -1,3 +1,4 @@
+import { useMemo, useState } from "preact/hooks";
 import type { Approval, Cause } from "../api/wire";
 import { Icon } from "../ui/Icon";
 import { shorten } from "./summary";
@@ -27,18 +28,18 @@ export function originOf({ project, dir, session, tool }: Approval) {
   return { Project: project, Folder: dir === project ? "" : dir, Tool: tool, Session: session };
 }
 
-const mostCauses = 4;
+const mostCauses = 3;
 
 /** The rules that held a call. */
 export function Why({ call }: { call: Approval }) {
-  const open = call.causes.filter((cause) => !cause.granted);
-  const causes: Cause[] = open.length ? open : [{ rule: call.rule, reason: call.why }];
-  const distinct = [...new Map(causes.map((cause) => [`${cause.rule}\n${cause.reason}`, cause])).values()];
+  const [all, setAll] = useState(false);
+  const causes = useMemo(() => distinctCauses(call), [call]);
+  const shown = all || causes.length <= mostCauses + 1 ? causes : causes.slice(0, mostCauses);
   return (
     <div class="why">
       <Icon name="hold" />
       <ul aria-label="Why it was held">
-        {distinct.slice(0, mostCauses).map(({ rule, reason }, i) => (
+        {shown.map(({ rule, reason }, i) => (
           <li key={rule + reason}>
             <strong>{i ? "Also" : "Held"}:</strong>{" "}
             <span class="reason">
@@ -49,10 +50,25 @@ export function Why({ call }: { call: Approval }) {
             </code>
           </li>
         ))}
-        {distinct.length > mostCauses && <li>and {distinct.length - mostCauses} more reasons</li>}
+        {shown.length < causes.length && (
+          <li>
+            <button type="button" onClick={() => setAll(true)}>
+              Show {causes.length - shown.length} more reasons
+            </button>
+          </li>
+        )}
       </ul>
     </div>
   );
+}
+
+/** Each reason once. The first of each rule leads, so that many dull causes cannot bury a grave one. */
+function distinctCauses({ causes, rule, why }: Approval): Cause[] {
+  const open = causes.filter((cause) => !cause.granted);
+  const distinct = [...new Map(open.map((cause) => [`${cause.rule}\n${cause.reason}`, cause])).values()];
+  const firstOfRule = new Map([...distinct].reverse().map((cause) => [cause.rule, cause]));
+  const rank = (cause: Cause) => (firstOfRule.get(cause.rule) === cause ? 0 : 1);
+  return distinct.length ? distinct.sort((a, b) => rank(a) - rank(b)) : [{ rule, reason: why }];
 }
 
 /** What the agent said of its own call, which nothing has checked. */

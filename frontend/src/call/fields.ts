@@ -34,6 +34,10 @@ export function fieldsOf(argsText: string): Field[] {
   const members = membersOf(argsText);
   if (!members) return [jsonField("arguments", argsText, [])];
   const fields = layOut(members, "");
+  // Coding agents describe their own commands, and nothing checks that either.
+  if (members.some(({ key }) => key === "command")) {
+    for (const field of fields) if (field.label === "description") field.label += " (the agent's claim)";
+  }
   // What is short goes first, so that a long value cannot push it out of sight.
   const long = (field: Field) => field.text.length > 1000 || field.text.split("\n", 14).length > 13;
   const rank = (field: Field) => (long(field) ? 4 : 0) + { shell: 0, value: 1, text: 2, diff: 2, json: 3 }[field.style];

@@ -10,7 +10,7 @@ export interface Run {
 
 const patterns: Partial<Record<Style, RegExp>> = {
   shell:
-    /(?<string>'[^']*'|"(?:\\.|[^"\\])*")|(?<operator>\$\(|[|&;<>()`]+)|(?<variable>\$\{?\w+\}?)|(?<flag>(?<=\s)--?[\w-]+)|(?<program>(?<=(?:^|[|&;(`\n]) {0,8})[\w./~+-]+(?=[\s;|&)]|$))|\\.|[\w./-]+/gs,
+    /(?<string>'[^']*'|"(?:\\.|[^"\\])*")|(?<operator>\$\(|[|&;<>()`]+)|(?<variable>\$\{?\w+\}?)|(?<flag>(?<=\s)--?[\w-]{1,20}(?![\w-]))|(?<program>(?<=(?:^|[|&;(`\n]) {0,8})[\w./~+-]+(?=[\s;|&)]|$))|\\.|[\w./-]+/gs,
   json: /(?<property>"(?:\\.|[^"\\\n])*"(?=:))|(?<string>"(?:\\.|[^"\\\n])*"?)|(?<number>-?\d[\d.eE+-]*|true|false|null)/g,
 };
 

@@ -1,5 +1,5 @@
 import { useEffect, useRef, useState } from "preact/hooks";
-import { useFetched } from "../api/changes";
+import { changed, useFetched } from "../api/changes";
 import { download, get } from "../api/client";
 import type { Approvals, Health } from "../api/wire";
 import { visibleLine } from "../call/visible";
@@ -31,6 +31,11 @@ export function HistoryView() {
   const agents = useFetched<Health>("health", "health").data?.agents ?? [];
   const searchBox = useRef<HTMLInputElement>(null);
   useKeys({ "/": () => searchBox.current?.focus() });
+  // The stream does not announce automatic verdicts.
+  useEffect(() => {
+    const timer = setInterval(() => changed("history"), 10_000);
+    return () => clearInterval(timer);
+  }, []);
 
   const filters = { q: useDebounced(search.trim()), agent, status, automatic: automatic ? "1" : "" };
   const query = new URLSearchParams(Object.entries(filters).filter(([, value]) => value)).toString();
