@@ -7,6 +7,7 @@ import (
 
 	"github.com/go-json-experiment/json"
 
+	"github.com/airlock/airlock/gateway/callapi"
 	"github.com/airlock/airlock/gateway/hook"
 	"github.com/airlock/airlock/gateway/policy"
 	"github.com/airlock/airlock/gateway/token"
@@ -21,21 +22,27 @@ func (s *Server) agentRoutes(local bool) http.Handler {
 		authorize = func(_ *http.Request, named string) (string, error) { return named, nil }
 		routes.HandleFunc("POST "+reloadTokensPath, s.reloadTokens)
 	}
-	hooks := &hook.Handler{Gate: s.gate, Authorize: authorize, Resolve: s.mcp.Resolve, HandOver: s.mcp.HandOver}
-	if !local {
-		hooks.Machine = elsewhere
-	}
-	routes.Handle("POST /hook", hooks)
-	routes.HandleFunc("/agents/{agent}/mcp", func(w http.ResponseWriter, r *http.Request) {
-		agent, err := authorize(r, r.PathValue("agent"))
+	admit := func(w http.ResponseWriter, r *http.Request, named string) (string, bool) {
+		agent, err := authorize(r, named)
 		if err == nil {
 			err = s.knows(agent)
 		}
 		if err != nil {
 			mobileapi.WriteError(w, err)
-			return
 		}
-		s.mcp.Serve(w, r, agent)
+		return agent, err == nil
+	}
+	hooks := &hook.Handler{Gate: s.gate, Authorize: authorize, Resolve: s.mcp.Resolve, HandOver: s.mcp.HandOver}
+	calls := &callapi.Server{Gate: s.gate, Authorize: admit}
+	if !local {
+		hooks.Machine, calls.Machine = elsewhere, elsewhere
+	}
+	routes.Handle("POST /hook", hooks)
+	calls.Mount(routes)
+	routes.HandleFunc("/agents/{agent}/mcp", func(w http.ResponseWriter, r *http.Request) {
+		if agent, ok := admit(w, r, r.PathValue("agent")); ok {
+			s.mcp.Serve(w, r, agent)
+		}
 	})
 	return routes
 }
