@@ -61,7 +61,7 @@ func (g *Gate) receive(ctx context.Context, id string, call Call, o options) (Ca
 		return call, Verdict{}, err
 	}
 	g.observe(StageProposed, id, call, Verdict{})
-	verdict := g.Judge(call).escalate(o.Escalation)
+	verdict := g.counted(func() Verdict { return g.Judge(call).escalate(o.Escalation) })
 	g.observe(StageEvaluated, id, call, verdict)
 	if verdict.Action == Deny {
 		return call, verdict, g.block(id, call, verdict, verdict.blocked())

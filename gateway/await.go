@@ -104,7 +104,7 @@ func (g *Gate) recheck(call Call, seen []string, approved bool) (Verdict, error)
 		return verdict, nil
 	case verdict.Action == Deny:
 		return verdict, verdict.blocked()
-	case !approved:
+	case !approved && !slices.Contains(seen, countedUse):
 		return verdict, Verdict{Rule: verdict.Rule, Reason: "it needs approval" + changed}.blocked()
 	}
 	for _, cause := range verdict.Causes {

@@ -63,6 +63,7 @@ func (s Scope) String() string {
 type Grant struct {
 	ID    string `json:"id"`
 	Agent string `json:"agent"`
+	// Rule is empty after [Gate.GrantTool], for any rule that goes by the tool's name alone.
 	Rule  string `json:"rule"`
 	Scope Scope  `json:"scope"`
 	// Project must be the call's, unless AnyProject is set.
@@ -73,14 +74,16 @@ type Grant struct {
 	CreatedAt time.Time `json:"createdAt"`
 	// ExpiresAt is zero for a grant that lasts until it is revoked.
 	ExpiresAt time.Time `json:"expiresAt,omitzero"`
-	By        Approver  `json:"by"`
-	RequestID string    `json:"requestId"`
+	// UsesLeft is zero for no limit. A grant ends with its last use.
+	UsesLeft  int      `json:"usesLeft,omitzero"`
+	By        Approver `json:"by"`
+	RequestID string   `json:"requestId"`
 }
 
 func (gr Grant) expired() bool { return !gr.ExpiresAt.IsZero() && !now().Before(gr.ExpiresAt) }
 
 func (gr Grant) lifts(call Call, cause Cause) bool {
-	return gr.Agent == call.Agent && gr.Rule == cause.Rule && gr.Scope.covers(cause.Scope) &&
+	return gr.Agent == call.Agent && (gr.Rule == cause.Rule || gr.RequestID == "") && gr.Scope.covers(cause.Scope) &&
 		(gr.AnyProject || gr.Project == call.Project) &&
 		(gr.Session == "" || gr.Session == call.Session) && !gr.expired()
 }
@@ -92,14 +95,17 @@ func (gr Grant) record(event string, by Approver) Record {
 	if gr.AnyProject {
 		record.Reason += ", in any project"
 	}
+	if gr.UsesLeft > 0 {
+		record.Reason += fmt.Sprintf(", %d times", gr.UsesLeft)
+	}
 	if !gr.ExpiresAt.IsZero() {
 		record.Reason += ", until " + gr.ExpiresAt.Format(time.RFC3339)
 	}
 	return record
 }
 
-// Remember asks for the grants of a request's [Verdict.Offer]. Set exactly one
-// of Session, For and Always.
+// Remember asks for the grants of a request's [Verdict.Offer]. Set Always, or
+// one or both of Session and For.
 type Remember struct {
 	// Session limits the grants to the request's session, and to a day.
 	Session bool          `json:"session,omitzero"`
@@ -107,19 +113,23 @@ type Remember struct {
 	Always  bool          `json:"always,omitzero"`
 	// AnyProject widens the grants beyond the request's project.
 	AnyProject bool `json:"anyProject,omitzero"`
+	// Uses, unless zero, limits them to that many calls after the request's own.
+	Uses int `json:"uses,omitzero"`
 }
 
 func (r Remember) grantsFor(req *Request, by Approver) ([]Grant, error) {
-	grant := Grant{Agent: req.Call.Agent, AnyProject: r.AnyProject, CreatedAt: now(), By: by, RequestID: req.ID}
+	grant := Grant{Agent: req.Call.Agent, AnyProject: r.AnyProject, CreatedAt: now(), UsesLeft: r.Uses, By: by, RequestID: req.ID}
 	if !r.AnyProject {
 		grant.Project = req.Call.Project
 	}
 	switch {
-	case r.Session && r.For == 0 && !r.Always:
+	case r.Uses < 0:
+		return nil, fmt.Errorf("%w: a grant's uses cannot be negative", ErrBadDecision)
+	case r.Session && r.For >= 0 && !r.Always:
 		if req.Call.Session == "" {
 			return nil, fmt.Errorf("%w: this call has no session, so grant it for a time instead", ErrBadDecision)
 		}
-		grant.Session, grant.ExpiresAt = req.Call.Session, grant.CreatedAt.Add(sessionGrantLength)
+		grant.Session, grant.ExpiresAt = req.Call.Session, grant.CreatedAt.Add(min(cmp.Or(r.For, sessionGrantLength), sessionGrantLength))
 	case !r.Session && r.For > 0 && !r.Always:
 		grant.ExpiresAt = grant.CreatedAt.Add(r.For)
 	case !r.Session && r.For == 0 && r.Always:
@@ -275,7 +285,7 @@ func (g *Gate) clearGranted(granter Approver) (cleared []string) {
 		if held == nil || !g.Granted(req) {
 			continue
 		}
-		verdict := g.Judge(req.Call)
+		verdict := g.counted(func() Verdict { return g.Judge(req.Call) })
 		if verdict.Action != Allow {
 			continue
 		}

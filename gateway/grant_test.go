@@ -93,3 +93,36 @@ func TestGrantLiftsOnlyItsOwnRuleAndScope(t *testing.T) {
 		}
 	})
 }
+
+func TestLimitedGrantAllowsExactlyItsUses(t *testing.T) {
+	withGate(t, func(t *testing.T, f *fixture) {
+		waiting := f.hold(write)
+		result, err := f.GrantTool(write.Agent, write.Tool, time.Hour, 4, ada)
+		if err != nil || !slices.Equal(result.Cleared, []string{waiting.id}) {
+			t.Fatalf("%+v, %v", result, err)
+		}
+		f.run(waiting)
+		f.crash("one")
+		proposals := make(chan gateway.Proposal)
+		for range 10 {
+			go func() {
+				proposal, err := f.Propose(t.Context(), write)
+				wantError(t, err, nil)
+				proposals <- proposal
+			}()
+		}
+		var allowed []string
+		for range 10 {
+			if proposal := <-proposals; proposal.Status == gateway.Allowed {
+				allowed = append(allowed, proposal.ID)
+			}
+		}
+		if len(allowed) != 3 || len(f.Grants()) != 0 {
+			t.Errorf("%d calls were allowed, and %d grants are left", len(allowed), len(f.Grants()))
+		}
+		for _, id := range allowed {
+			_, err := f.Claim(t.Context(), write.Agent, id)
+			wantError(t, err, nil)
+		}
+	})
+}

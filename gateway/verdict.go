@@ -50,6 +50,8 @@ type Verdict struct {
 	// Causes lists every part of the call that led to an Ask, or the one that
 	// led to a Deny. Grants lift an Ask only when they cover all of them.
 	Causes []Cause `json:"causes,omitempty"`
+	// Counted is set by the gate if the call took one of a grant's limited uses.
+	Counted bool `json:"counted,omitzero"`
 }
 
 // A Cause is one part of a call that tripped one rule.
@@ -78,6 +80,9 @@ func (c Cause) escalated() bool { return c.Scope.Kind != ScopeTool }
 func (v Verdict) rules() (rules []string) {
 	for _, cause := range v.Causes {
 		rules = append(rules, cause.Rule)
+	}
+	if v.Counted {
+		rules = append(rules, countedUse)
 	}
 	return rules
 }
@@ -124,7 +129,7 @@ func (s *settings) evaluate(call Call) (verdict Verdict) {
 	if verdict.Action > Allow {
 		verdict.Action = Deny
 	}
-	verdict.Causes = slices.Clone(verdict.Causes)
+	verdict.Causes, verdict.Counted = slices.Clone(verdict.Causes), false
 	for i, cause := range verdict.Causes {
 		verdict.Causes[i].Grant = ""
 		// A grant outlives its request, so it must hold no secret.
