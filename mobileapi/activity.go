@@ -13,6 +13,9 @@ const maxActivity = 200
 // Announce tells approvers of something other than a request. It sets the id and the time.
 func (s *Server) Announce(activity Activity) {
 	activity.ID, activity.CreatedAt = rand.Text(), Time{time.Now()}
+	if s.config.Phone.Announce != nil {
+		s.config.Phone.Announce(activity)
+	}
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	s.activity = append(s.activity[max(len(s.activity)+1-maxActivity, 0):], activity)
@@ -40,7 +43,6 @@ func (s *Server) broadcast(message Message) {
 func (s *Server) endStreamsOf(t token.Token) {
 	s.mu.Lock()
 	defer s.mu.Unlock()
-	delete(s.lastSeen, t.ID)
 	for stream := range s.streams {
 		if stream.tokenHash == t.Hash {
 			stream.cancel()

@@ -55,8 +55,10 @@ func start(t *testing.T) *fixture {
 	f := &fixture{t: t, tokens: must(token.Open(t.Context(), store))}
 	f.gate = must(gateway.New(t.Context(), gateway.Config{Store: store, Settings: gateway.Settings{Policy: policy}}))
 	secret := f.issue(token.Admin, "ada")
-	f.server = NewServer(Config{Gate: f.gate, Store: store, Tokens: f.tokens, DashboardURL: "http://dashboard"})
-	site := httptest.NewServer(f.server)
+	f.server = NewServer(Config{Gate: f.gate, Store: store, Tokens: f.tokens, DashboardURL: "http://dashboard", Phone: PhoneHooks{Status: func() Phone {
+		return Phone{URL: "https://gate.example.ts.net", Tailnet: &Tailnet{State: "ok", SignInURL: "https://control/a/1"}}
+	}}})
+	site := httptest.NewServer(heldToSpec(t, f.server))
 	t.Cleanup(func() { f.gate.Close(); site.Close(); store.Close() })
 	f.Client = must(Remote(site.URL, secret))
 	return f
@@ -124,7 +126,7 @@ func TestEveryRouteNeedsAnApprover(t *testing.T) {
 	must(0, f.RevokeDevice(t.Context(), gone.ID))
 	for _, secret := range []string{"", "wrong", revoked, f.issue(token.Agent, "coder"), f.issue(token.Link, "")} {
 		for pattern := range f.server.Routes() {
-			if method, path, _ := strings.Cut(pattern, " "); path != "/mobile/session" {
+			if method, path, _ := strings.Cut(pattern, " "); path != "/mobile/session" && (path != "/mobile/devices/register" || !token.IsLink(secret)) {
 				f.want(401, `"unauthorized"`, method, strings.Replace(path, "{id}", id, 1), `{"decision":"approved"}`, "Authorization", "Bearer "+secret)
 			}
 		}

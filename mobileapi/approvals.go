@@ -3,9 +3,7 @@ package mobileapi
 import (
 	"cmp"
 	"errors"
-	"math"
 	"strings"
-	"time"
 
 	"github.com/airlock/airlock/gateway"
 )
@@ -48,6 +46,7 @@ func (s *Server) pendingApproval(x *exchange, req *gateway.Request) Approval {
 	if !req.ExpiresAt.IsZero() {
 		*a.TimeoutMs = max(req.ExpiresAt.Sub(req.CreatedAt).Milliseconds(), 1)
 	}
+	a.GrantOptions = grantOptionsOf(req)
 	a.Brief = briefOf(req.Call, s.config.Gate.Redactor())
 	return x.shaped(a)
 }
@@ -61,11 +60,14 @@ func (x *exchange) shaped(a Approval) Approval {
 }
 
 func (s *Server) pending(x *exchange) (any, error) {
-	var list Approvals
+	return Approvals{Approvals: s.pendingApprovals(x)}, nil
+}
+
+func (s *Server) pendingApprovals(x *exchange) (list []Approval) {
 	for _, req := range s.config.Gate.Pending() {
-		list.Approvals = append(list.Approvals, s.pendingApproval(x, &req))
+		list = append(list, s.pendingApproval(x, &req))
 	}
-	return list, nil
+	return list
 }
 
 func approves(decision string) (bool, error) {
@@ -80,25 +82,35 @@ func (s *Server) decide(x *exchange) (any, error) {
 	if err := x.decode(&body, editBody); err != nil {
 		return nil, err
 	}
+	return s.apply(x, x.PathValue("id"), body)
+}
+
+// apply is the end of every route that decides one request.
+func (s *Server) apply(x *exchange, id string, body Decision) (Result, error) {
 	approve, err := approves(body.Decision)
 	if err != nil {
-		return nil, err
+		return Result{}, err
+	}
+	if body.Answer != "" {
+		return Result{}, invalid("this request is a call, not a question, so it takes no answer")
 	}
 	decision := gateway.Decision{Approve: approve, Args: body.Args, Reason: body.Reason, By: x.approver(body.Surface)}
-	if body.Allow != nil {
-		decision.Remember = new(body.Allow.remember())
+	if decision.Remember, err = s.rememberOf(id, body); err != nil {
+		return Result{}, err
 	}
-	result, err := s.config.Gate.Decide(x.Context(), x.PathValue("id"), decision)
+	result, err := s.config.Gate.Decide(x.Context(), id, decision)
 	if err != nil || !approve {
 		return done, err
 	}
-	return Result{OK: true, Approved: append([]string{result.Request.ID}, result.Cleared...), Grants: grantsOf(result.Grants)}, nil
+	return resultOf(append([]string{result.Request.ID}, result.Cleared...), result.Grants), nil
 }
 
-func (a Allowance) remember() gateway.Remember {
-	const longest = math.MaxInt64 / int64(time.Millisecond)
-	duration := time.Duration(min(max(a.DurationMs, -1), longest)) * time.Millisecond
-	return gateway.Remember{Session: a.Session, For: duration, Always: a.Always, AnyProject: a.AnyProject}
+func resultOf(approved []string, grants []gateway.Grant) Result {
+	result := Result{OK: true, Approved: approved, Grants: grantsOf(grants)}
+	if len(grants) > 0 {
+		result.Grant = &result.Grants[0]
+	}
+	return result
 }
 
 func (s *Server) decideMany(x *exchange) (any, error) {
@@ -106,6 +118,10 @@ func (s *Server) decideMany(x *exchange) (any, error) {
 	if err := x.decode(&body, smallBody); err != nil {
 		return nil, err
 	}
+	return s.applyToMany(x, body)
+}
+
+func (s *Server) applyToMany(x *exchange, body Decisions) (any, error) {
 	approve, err := approves(body.Decision)
 	if err != nil {
 		return nil, err

@@ -90,6 +90,27 @@ func (c *Client) Link(ctx context.Context) (Link, error) {
 	return call[Link](ctx, c, http.MethodPost, "/mobile/links", nil)
 }
 
+// Phone says where phones reach the gate, or why they cannot.
+func (c *Client) Phone(ctx context.Context) (Phone, error) {
+	return call[Phone](ctx, c, http.MethodGet, "/mobile/phone", nil)
+}
+
+// Pair makes a one-time link that pairs a phone.
+func (c *Client) Pair(ctx context.Context) (Link, error) {
+	return call[Link](ctx, c, http.MethodPost, "/mobile/pairings", nil)
+}
+
+// Register adds an iPhone. The client's token is an admin's, or a pairing code.
+func (c *Client) Register(ctx context.Context, name, pushToken string) (Session, error) {
+	return call[Session](ctx, c, http.MethodPost, "/mobile/devices/register", Registration{Name: name, Platform: "ios", PushToken: pushToken})
+}
+
+// TestPush sends a test notification to every device that gets pushes.
+func (c *Client) TestPush(ctx context.Context) ([]Part, error) {
+	list, err := call[Deliveries](ctx, c, http.MethodPost, "/mobile/push/test", nil)
+	return list.Deliveries, err
+}
+
 // SignIn exchanges the code of a link for a token. It needs no token itself.
 func (c *Client) SignIn(ctx context.Context, code, name string) (Session, error) {
 	return call[Session](ctx, c, http.MethodPost, "/mobile/session", SignIn{Code: code, Name: name})

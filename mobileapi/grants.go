@@ -25,20 +25,25 @@ func offerOf(req *gateway.Request) (offer []Scope) {
 
 func grantsOf(grants []gateway.Grant) (list []Grant) {
 	for _, grant := range grants {
+		source := "approval"
+		if grant.RequestID == "" {
+			source = "operator"
+		}
 		list = append(list, Grant{
-			ID:         grant.ID,
-			AgentID:    grant.Agent,
-			Scope:      scopeOf(grant.Scope),
-			Label:      grant.Scope.String(),
-			Source:     "approval",
-			Rule:       grant.Rule,
-			Project:    grant.Project,
-			AnyProject: grant.AnyProject,
-			SessionID:  grant.Session,
-			CreatedAt:  Time{grant.CreatedAt},
-			ExpiresAt:  Time{grant.ExpiresAt},
-			CreatedBy:  grant.By.Name,
-			ApprovalID: grant.RequestID,
+			ID:            grant.ID,
+			AgentID:       grant.Agent,
+			Scope:         scopeOf(grant.Scope),
+			Label:         grant.Scope.String(),
+			Source:        source,
+			UsesRemaining: grant.UsesLeft,
+			Rule:          grant.Rule,
+			Project:       grant.Project,
+			AnyProject:    grant.AnyProject,
+			SessionID:     grant.Session,
+			CreatedAt:     Time{grant.CreatedAt},
+			ExpiresAt:     Time{grant.ExpiresAt},
+			CreatedBy:     grant.By.Name,
+			ApprovalID:    grant.RequestID,
 		})
 	}
 	return list
@@ -56,7 +61,7 @@ func (s *Server) grant(x *exchange) (any, error) {
 		return nil, err
 	}
 	result, err := s.config.Gate.Grant(x.Context(), x.PathValue("id"), body.remember(), x.approver(""))
-	return Result{OK: true, Approved: result.Cleared, Grants: grantsOf(result.Grants)}, err
+	return resultOf(result.Cleared, result.Grants), err
 }
 
 func (s *Server) revokeGrant(x *exchange) (any, error) {

@@ -12,7 +12,16 @@ import (
 	"time"
 )
 
-const linkFragment = "#link="
+const (
+	linkFragment = "#link="
+	// The web app does not spend a pairing code at once, since it may be meant for the installed app.
+	pairingFragment = "#pair="
+)
+
+// PairingURL is the link in a pairing QR code.
+func PairingURL(gate, code string) string {
+	return strings.TrimSuffix(gate, "/") + "/" + pairingFragment + code
+}
 
 // LinkURL is the sign-in link for a code. A browser sends a fragment to no server.
 func LinkURL(dashboard, code string) string {

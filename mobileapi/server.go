@@ -8,6 +8,7 @@ import (
 	"fmt"
 	"io"
 	"net/http"
+	"strconv"
 	"sync"
 	"time"
 
@@ -28,6 +29,7 @@ type Config struct {
 	// DashboardURL is where sign-in links lead. Empty means that there is no dashboard.
 	DashboardURL string
 	Setup        SetupHooks
+	Phone        PhoneHooks
 }
 
 // SetupHooks do the work of the first-run routes. A nil one is a route with nothing to offer.
@@ -42,15 +44,15 @@ type SetupHooks struct {
 
 // A Server serves the API. Whoever mounts it on a TCP port checks Host and Origin first.
 type Server struct {
-	config  Config
-	routes  *http.ServeMux
-	started time.Time
-	tally   tally
+	config   Config
+	routes   *http.ServeMux
+	started  time.Time
+	tally    tally
+	failures failures
 
 	mu       sync.Mutex // guards the rest
 	streams  map[*stream]struct{}
-	activity []Activity           // oldest first
-	lastSeen map[string]time.Time // by token id
+	activity []Activity // oldest first
 }
 
 // NewServer returns a server, which from now on announces changes to the tokens.
@@ -60,44 +62,13 @@ func NewServer(config Config) *Server {
 		routes:   http.NewServeMux(),
 		started:  time.Now(),
 		streams:  map[*stream]struct{}{},
-		lastSeen: map[string]time.Time{},
+		failures: failures{sources: map[string]*source{}},
 	}
 	for pattern, handle := range s.Routes() {
 		s.routes.Handle(pattern, handle)
 	}
 	config.Tokens.OnChange(s.tokensChanged)
 	return s
-}
-
-// Routes returns the handlers by [http.ServeMux] pattern.
-func (s *Server) Routes() map[string]http.Handler {
-	routes := map[string]http.Handler{"POST /mobile/session": route(s.signIn)}
-	for pattern, handle := range map[string]route{
-		"GET /health":                          s.health,
-		"GET /mobile/approvals":                s.pending,
-		"GET /mobile/approvals/stream":         s.stream,
-		"POST /mobile/approvals/{id}/decision": s.decide,
-		"POST /mobile/approvals/decisions":     s.decideMany,
-		"GET /mobile/approvals/history":        s.history,
-		"GET /mobile/approvals/export":         s.export,
-		"GET /mobile/stats":                    s.stats,
-		"POST /mobile/approvals/{id}/grant":    s.grant,
-		"GET /mobile/grants":                   s.grants,
-		"DELETE /mobile/grants/{id}":           s.revokeGrant,
-		"POST /mobile/pause":                   s.pause,
-		"DELETE /mobile/pause":                 s.resume,
-		"GET /mobile/activity":                 s.activities,
-		"GET /mobile/devices":                  s.devices,
-		"DELETE /mobile/devices/{id}":          s.revokeDevice,
-		"DELETE /mobile/device":                s.signOut,
-		"POST /mobile/links":                   s.link,
-		"GET /mobile/setup":                    s.setup,
-		"POST /mobile/setup/clients/{id}":      s.connect,
-		"POST /mobile/setup/test":              s.test,
-	} {
-		routes[pattern] = s.authenticated(handle)
-	}
-	return routes
 }
 
 func (s *Server) ServeHTTP(w http.ResponseWriter, r *http.Request) {
@@ -140,6 +111,17 @@ func writeJSON(w http.ResponseWriter, status int, body any) {
 
 // WriteError answers with err as an [Error].
 func WriteError(w http.ResponseWriter, err error) {
+	failure := failureOf(err)
+	switch failure.Status {
+	case http.StatusUnauthorized:
+		w.Header().Set("WWW-Authenticate", "Bearer")
+	case http.StatusTooManyRequests:
+		w.Header().Set("Retry-After", strconv.Itoa(int(failureInterval.Seconds())))
+	}
+	writeJSON(w, failure.Status, failure)
+}
+
+func failureOf(err error) *Error {
 	failure, ok := errors.AsType[*Error](err)
 	if !ok {
 		failure = &Error{Message: err.Error()}
@@ -156,10 +138,7 @@ func WriteError(w http.ResponseWriter, err error) {
 			failure.Status, failure.Code = http.StatusServiceUnavailable, "unavailable"
 		}
 	}
-	if failure.Status == http.StatusUnauthorized {
-		w.Header().Set("WWW-Authenticate", "Bearer")
-	}
-	writeJSON(w, failure.Status, failure)
+	return failure
 }
 
 func invalid(format string, args ...any) error {
@@ -177,8 +156,12 @@ const (
 func (x *exchange) decode(into any, limit int64) error {
 	body, err := io.ReadAll(http.MaxBytesReader(x.w, x.Body, limit))
 	if err != nil {
-		return invalid("cannot read the body (the limit is %d MiB): %v", limit>>20, err)
+		return invalid("cannot read the body (the limit is %d KiB): %v", limit>>10, err)
 	}
+	return decodeStrictly(body, into)
+}
+
+func decodeStrictly(body []byte, into any) error {
 	if err := json.Unmarshal(body, into, json.RejectUnknownMembers(true)); err != nil {
 		return invalid("bad JSON body: %.300v", err)
 	}

@@ -7,11 +7,15 @@ import (
 	"github.com/airlock/airlock/gateway"
 )
 
-func (s *Server) health(*exchange) (any, error) {
-	var health Health
-	if s.config.Health != nil {
-		health = s.config.Health()
+func (s *Server) describe() Health {
+	if s.config.Health == nil {
+		return Health{}
 	}
+	return s.config.Health()
+}
+
+func (s *Server) health(*exchange) (any, error) {
+	health := s.describe()
 	health.Status = "ok"
 	down := func(part Part) bool { return part.State == "down" }
 	if health.ConfigError != "" || slices.ContainsFunc(slices.Concat(health.Upstreams, health.Channels), down) {

@@ -2,12 +2,8 @@ package mobileapi
 
 import (
 	"context"
-	"io"
-	"net/http"
 	"slices"
 	"time"
-
-	"github.com/go-json-experiment/json"
 
 	"github.com/airlock/airlock/gateway"
 )
@@ -18,6 +14,13 @@ const (
 	writeTimeout = 30 * time.Second
 )
 
+// A carrier takes a stream to its client: as server-sent events, or over a WebSocket.
+type carrier interface {
+	send(message any) error
+	ping() error
+	flush() error
+}
+
 // A stream is one client's event stream.
 type stream struct {
 	tokenHash string
@@ -25,73 +28,72 @@ type stream struct {
 	cancel    context.CancelFunc
 
 	ctx      context.Context
-	w        http.ResponseWriter
+	server   *Server
+	x        *exchange
 	extended bool
+	earlier  []Activity
+	events   *gateway.Subscription
+	to       carrier
 }
 
-func (s *Server) stream(x *exchange) (any, error) {
-	out := &stream{tokenHash: x.caller.Hash, notices: make(chan Message, maxActivity), w: x.w, extended: x.FormValue("extended") == "1"}
+// openStream returns a stream that ends when the caller's token is revoked.
+func (s *Server) openStream(x *exchange) (*stream, error) {
+	out := &stream{tokenHash: x.caller.Hash, notices: make(chan Message, maxActivity), server: s, x: x, extended: x.FormValue("extended") == "1"}
 	out.ctx, out.cancel = context.WithCancel(x.Context())
-	defer out.cancel()
-	activity := s.join(out)
-	defer s.leave(out)
+	s.mu.Lock()
+	s.streams[out], out.earlier = struct{}{}, slices.Clone(s.activity)
+	s.mu.Unlock()
 	// The token may have been revoked before the stream could be found.
 	if err := s.identify(x); err != nil {
+		out.close()
 		return nil, err
 	}
-	pending, events := s.config.Gate.Subscribe()
-	defer events.Close()
+	return out, nil
+}
 
-	header := x.w.Header()
-	header.Set("Content-Type", "text/event-stream")
-	header.Set("Cache-Control", "no-cache, no-transform")
-	header.Set("Connection", "keep-alive")
-	header.Set("X-Accel-Buffering", "no")
-	out.write(": connected\n\n")
+func (out *stream) close() {
+	out.cancel()
+	out.server.mu.Lock()
+	defer out.server.mu.Unlock()
+	delete(out.server.streams, out)
+}
+
+// run sends the snapshot, and then events until the stream ends.
+func (out *stream) run(to carrier) {
+	pending, events := out.server.config.Gate.Subscribe()
+	defer events.Close()
+	out.to, out.events = to, events
 	for _, req := range pending {
-		out.send(s.newMessage(x, &req, len(pending)))
+		out.send(out.newMessage(&req, len(pending)))
 	}
-	for _, event := range activity {
+	for _, event := range out.earlier {
 		out.send(Message{Type: "activity", Event: &event})
 	}
-	out.send(Message{Type: "ready", Now: Time{time.Now()}, Pause: s.currentPause()})
+	out.send(Message{Type: "ready", Now: Time{time.Now()}, Pause: out.server.currentPause()})
 
 	ping := time.NewTicker(PingInterval)
 	defer ping.Stop()
-	for out.flush() {
+	for out.ctx.Err() == nil && to.flush() == nil {
 		select {
 		case <-events.Ready():
-			s.relay(x, out, events)
+			out.relay()
 		case message := <-out.notices:
 			out.send(message)
 		case <-ping.C:
-			out.write(": ping\n\n")
+			if to.ping() != nil {
+				return
+			}
 		case <-out.ctx.Done():
 		}
 	}
-	return nil, nil
 }
 
-// join adds a stream and returns the activity before it.
-func (s *Server) join(out *stream) []Activity {
-	s.mu.Lock()
-	defer s.mu.Unlock()
-	s.streams[out] = struct{}{}
-	return slices.Clone(s.activity)
+func (out *stream) newMessage(req *gateway.Request, pending int) Message {
+	return Message{Type: "new", Request: new(out.server.pendingApproval(out.x, req)), BadgeCount: &pending}
 }
 
-func (s *Server) leave(out *stream) {
-	s.mu.Lock()
-	defer s.mu.Unlock()
-	delete(s.streams, out)
-}
-
-func (s *Server) newMessage(x *exchange, req *gateway.Request, pending int) Message {
-	return Message{Type: "new", Request: new(s.pendingApproval(x, req)), BadgeCount: &pending}
-}
-
-func (s *Server) relay(x *exchange, out *stream, subscription *gateway.Subscription) {
-	events, live := subscription.Take()
+func (out *stream) relay() {
+	events, live := out.events.Take()
 	if !live {
 		out.cancel()
 	}
@@ -99,7 +101,7 @@ func (s *Server) relay(x *exchange, out *stream, subscription *gateway.Subscript
 	for _, event := range events {
 		switch req := event.Request; event.Kind {
 		case gateway.EventHeld:
-			out.send(s.newMessage(x, req, event.Pending))
+			out.send(out.newMessage(req, event.Pending))
 		case gateway.EventResolved:
 			historyChanged = true
 			out.send(Message{
@@ -111,7 +113,7 @@ func (s *Server) relay(x *exchange, out *stream, subscription *gateway.Subscript
 		case gateway.EventGrants:
 			out.send(Message{Type: "changed", Topic: "grants"})
 		case gateway.EventPause:
-			out.send(Message{Type: "pause", Pause: s.currentPause()})
+			out.send(Message{Type: "pause", Pause: out.server.currentPause()})
 		}
 	}
 	if historyChanged {
@@ -121,24 +123,7 @@ func (s *Server) relay(x *exchange, out *stream, subscription *gateway.Subscript
 
 func (out *stream) send(message Message) {
 	upstreamKnows := message.Type == "new" || message.Type == "resolved" || message.Type == "activity"
-	if out.ctx.Err() != nil || !upstreamKnows && !out.extended {
-		return
-	}
-	out.write("data: ")
-	if err := json.MarshalWrite(out.w, message, encoding); err != nil {
+	if out.ctx.Err() == nil && (upstreamKnows || out.extended) && out.to.send(message) != nil {
 		out.cancel()
 	}
-	out.write("\n\n")
-}
-
-func (out *stream) write(text string) {
-	_ = http.NewResponseController(out.w).SetWriteDeadline(time.Now().Add(writeTimeout)) // a writer without deadlines is in memory
-	if _, err := io.WriteString(out.w, text); err != nil {
-		out.cancel()
-	}
-}
-
-// flush reports whether the stream goes on.
-func (out *stream) flush() bool {
-	return out.ctx.Err() == nil && http.NewResponseController(out.w).Flush() == nil
 }

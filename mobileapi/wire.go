@@ -47,6 +47,8 @@ type Approval struct {
 	Causes []Cause `json:"causes"`
 	// Offer is what an approval with allow would grant. Empty means that it cannot.
 	Offer []Scope `json:"offer"`
+	// GrantOptions is the offer for upstream's apps. It is set while pending, unless escalated.
+	GrantOptions []GrantOption `json:"grantOptions,omitzero"`
 	// Brief is set while pending.
 	Brief Brief `json:"brief,omitzero"`
 
@@ -118,6 +120,49 @@ type Decision struct {
 	Allow *Allowance `json:"allow,omitzero"`
 	// Surface is where in the client the person answered, such as tray.
 	Surface string `json:"surface,omitzero"`
+
+	// Remember (temporary or always, with DurationMs) and Grant, which wins, are how
+	// upstream's apps grant the whole tool. An escalated request refuses both.
+	Remember   string     `json:"remember,omitzero"`
+	DurationMs float64    `json:"duration_ms,omitzero,case:ignore"`
+	Grant      *ToolGrant `json:"grant,omitzero"`
+	// Answer must be empty: no request is a question.
+	Answer string `json:"answer,omitzero"`
+}
+
+// A GrantOption is a scope that a [ToolGrant] may name.
+type GrantOption struct {
+	Scope string `json:"scope"`
+	Label string `json:"label"`
+}
+
+// A ToolGrant covers the request's tool, for its agent and project. Its keys may also be in camelCase.
+type ToolGrant struct {
+	// Scope must be tool.
+	Scope string `json:"scope"`
+	// DurationMs is 15 minutes if absent, and at most a day.
+	DurationMs float64 `json:"duration_ms,omitzero,case:ignore"`
+	// MaxUses counts the approval itself.
+	MaxUses     int  `json:"max_uses,omitzero,case:ignore"`
+	SessionOnly bool `json:"session_only,omitzero,case:ignore"`
+	// These three go with the scopes that are refused, and change nothing.
+	Tier         string `json:"tier,omitzero"`
+	Profile      string `json:"profile,omitzero"`
+	SameProvider bool   `json:"same_provider,omitzero,case:ignore"`
+}
+
+// A NewGrant is the body of POST /mobile/grants.
+type NewGrant struct {
+	Agent      string    `json:"agent"`
+	Scope      ToolScope `json:"scope"`
+	DurationMs float64   `json:"duration_ms,omitzero,case:ignore"`
+	MaxUses    int       `json:"max_uses,omitzero,case:ignore"`
+}
+
+// A ToolScope names one tool. Kind must be tool.
+type ToolScope struct {
+	Kind string `json:"kind"`
+	Tool string `json:"tool"`
 }
 
 // An Allowance says how long and where a grant holds. Set exactly one of
@@ -135,7 +180,7 @@ type Decisions struct {
 	Decision string   `json:"decision"`
 	Reason   string   `json:"reason,omitzero"`
 	// IncludeFlagged approves escalated requests too, which are otherwise skipped.
-	IncludeFlagged bool   `json:"include_flagged,omitzero"`
+	IncludeFlagged bool   `json:"include_flagged,omitzero,case:ignore"`
 	Surface        string `json:"surface,omitzero"`
 }
 
@@ -147,13 +192,15 @@ type Result struct {
 	Denied   []string `json:"denied,omitzero"`
 	Skipped  []string `json:"skipped,omitzero"`
 	Grants   []Grant  `json:"grants,omitzero"`
+	// Grant is the first of Grants.
+	Grant *Grant `json:"grant,omitzero"`
 }
 
 // An Error is the body of every failure.
 type Error struct {
 	Message string `json:"error"`
 	// Code is unauthorized, forbidden, invalid, blocked, not_found,
-	// approval_resolved or unavailable.
+	// approval_resolved, rate_limited or unavailable.
 	Code string `json:"code,omitzero"`
 	// Status is the HTTP status.
 	Status int `json:"-"`
@@ -167,8 +214,9 @@ type Grant struct {
 	AgentID string `json:"agentId"`
 	Scope   Scope  `json:"scope"`
 	Label   string `json:"label"`
-	Source  string `json:"source"`
-	// Rule is the one rule whose asks it lifts.
+	// Source is approval, or operator for one made by POST /mobile/grants.
+	Source string `json:"source"`
+	// Rule is the one rule whose asks it lifts. An operator's grant has none.
 	Rule       string `json:"rule"`
 	Project    string `json:"project,omitzero"`
 	AnyProject bool   `json:"anyProject,omitzero"`
@@ -177,6 +225,8 @@ type Grant struct {
 	ExpiresAt  Time   `json:"expiresAt,omitzero"`
 	CreatedBy  string `json:"createdBy"`
 	ApprovalID string `json:"approvalId"`
+	// UsesRemaining is absent for no limit.
+	UsesRemaining int `json:"usesRemaining,omitzero"`
 }
 
 // Grants answers GET /mobile/grants.
@@ -275,13 +325,17 @@ type Part struct {
 type Device struct {
 	ID   string `json:"id"`
 	Name string `json:"name"`
-	// Platform is browser, desktop or token.
+	// Platform is ios, browser, desktop or token.
 	Platform  string `json:"platform"`
 	CreatedAt Time   `json:"createdAt"`
 	// UpdatedAt is when it was last seen.
 	UpdatedAt Time `json:"updatedAt"`
 	// Current marks the caller's own.
 	Current bool `json:"current,omitzero"`
+	// Paired marks a phone, which decides but cannot manage the gate.
+	Paired bool `json:"paired,omitzero"`
+	// Push reports that it gets notifications.
+	Push bool `json:"push,omitzero"`
 }
 
 // Devices answers GET /mobile/devices.
@@ -289,12 +343,14 @@ type Devices struct {
 	Devices []Device `json:"devices"`
 }
 
-// A Link answers POST /mobile/links. It signs one device in, once, within five
-// minutes: the link is a dashboard's address followed by "/#link=" and the code.
+// A Link answers POST /mobile/links and /mobile/pairings. It signs one device in, once,
+// within five minutes: the link is a dashboard's address followed by "/#link=" and the code.
 type Link struct {
 	Code string `json:"code"`
 	// URL is the link for the gate's own dashboard, if that is on.
-	URL       string `json:"url,omitzero"`
+	URL string `json:"url,omitzero"`
+	// QR is a pairing link's QR code, as the data URL of a PNG.
+	QR        string `json:"qr,omitzero"`
 	ExpiresAt Time   `json:"expiresAt"`
 }
 
@@ -306,9 +362,119 @@ type SignIn struct {
 
 // A Session answers a sign-in. A browser's token works only from its own origin.
 type Session struct {
-	ID    string `json:"id"`
-	Name  string `json:"name"`
-	Token string `json:"token"`
+	ID       string `json:"id"`
+	Name     string `json:"name"`
+	Platform string `json:"platform"`
+	Token    string `json:"token"`
+}
+
+// A Registration is the body of POST /mobile/devices/register.
+type Registration struct {
+	Name string `json:"name,omitzero"`
+	// Platform must be ios.
+	Platform  string `json:"platform"`
+	PushToken string `json:"pushToken"`
+}
+
+// A PushAddress is the body of PUT /mobile/device. Set one of the two.
+type PushAddress struct {
+	// PushToken is Apple's device token, in hex.
+	PushToken    string        `json:"pushToken,omitzero"`
+	Subscription *Subscription `json:"subscription,omitzero"`
+}
+
+// A Subscription is a browser's PushSubscription, as its toJSON gives it.
+type Subscription struct {
+	Endpoint       string           `json:"endpoint"`
+	ExpirationTime float64          `json:"expirationTime,omitzero"`
+	Keys           SubscriptionKeys `json:"keys"`
+}
+
+// SubscriptionKeys encrypt a Web Push message, and are in base64url.
+type SubscriptionKeys struct {
+	P256dh string `json:"p256dh"`
+	Auth   string `json:"auth"`
+}
+
+// Phone answers GET /mobile/phone.
+type Phone struct {
+	// URL is where phones reach the gate. Without one, Problem says why.
+	URL     string `json:"url,omitzero"`
+	Problem string `json:"problem,omitzero"`
+	// Tailnet is absent if the config has none, and for a paired phone.
+	Tailnet *Tailnet `json:"tailnet,omitzero"`
+	// PushKey is the applicationServerKey for Web Push, unless that is off.
+	PushKey string `json:"pushKey,omitzero"`
+	// Manages reports that the caller may pair and revoke devices.
+	Manages bool `json:"manages"`
+}
+
+// Tailnet is the state of the gate's own node.
+type Tailnet struct {
+	// State is ok, starting or down.
+	State string `json:"state"`
+	// Detail says what is wrong, and the fix.
+	Detail string `json:"detail"`
+	// SignInURL adds the node to the tailnet of whoever opens it.
+	SignInURL string `json:"signInUrl,omitzero"`
+	// URL is set while it serves approvers, and AgentURL if it serves agents too.
+	URL      string `json:"url,omitzero"`
+	AgentURL string `json:"agentUrl,omitzero"`
+	// AllowedUsers are the login names and tags that may reach URL.
+	AllowedUsers []string `json:"allowedUsers"`
+}
+
+// Deliveries answers POST /mobile/push/test, with a part for each device.
+type Deliveries struct {
+	Deliveries []Part `json:"deliveries"`
+}
+
+// A Command is what a client sends on the WebSocket.
+type Command struct {
+	// Type must be decision.
+	Type string `json:"type"`
+	// Ref is any text, and comes back in the reply.
+	Ref  string   `json:"ref,omitzero"`
+	ID   string   `json:"id"`
+	Body Decision `json:"body"`
+}
+
+// A Reply answers a [Command] with what its HTTP route would have.
+type Reply struct {
+	// Type is reply.
+	Type   string  `json:"type"`
+	Ref    string  `json:"ref,omitzero"`
+	ID     string  `json:"id"`
+	Status int     `json:"status"`
+	Result *Result `json:"body,omitzero"`
+	Error  *Error  `json:"failure,omitzero"`
+}
+
+// A Preview answers POST /mobile/approvals/{id}/preview.
+type Preview struct {
+	// Status is unavailable.
+	Status string `json:"status"`
+}
+
+// Version answers GET /version.
+type Version struct {
+	Version string `json:"version"`
+}
+
+// An AuditRow is one record about a call, in GET /audit.
+type AuditRow struct {
+	ID      int64  `json:"id"`
+	Time    Time   `json:"ts"`
+	AgentID string `json:"agent_id"`
+	Tool    string `json:"tool"`
+	// Args is a redacted excerpt, as JSON text. Only a call's first record has any.
+	Args string `json:"args"`
+	// Result is the record's event or, at the end of a call, its outcome.
+	Result    string  `json:"result"`
+	Error     *string `json:"error"`
+	RequestID string  `json:"request_id"`
+	Rule      string  `json:"rule,omitzero"`
+	By        string  `json:"by,omitzero"`
 }
 
 // Stats answers GET /mobile/stats?hours=N&buckets=M.

@@ -156,7 +156,7 @@ func (f *file) credentials(c *Config) error {
 		if err := claim(token.Hash(secret), at("server", "management_api", "api_secret")); err != nil {
 			return err
 		}
-		c.Tokens = append(c.Tokens, token.Token{ID: "config", Role: token.Admin, Name: "api_secret", Hash: token.Hash(secret)})
+		c.Tokens = append(c.Tokens, token.Token{ID: "config", Role: token.Admin, Name: "api_secret", Hash: token.Hash(secret), Short: len(secret) < token.ShortSecret})
 	}
 	for _, name := range slices.Sorted(maps.Keys(f.Agents)) {
 		agent := f.Agents[name]

@@ -4,6 +4,7 @@ import (
 	"net/http"
 
 	"github.com/airlock/airlock/frontend"
+	"github.com/airlock/airlock/mobileapi"
 )
 
 const contentPolicy = "default-src 'self'; img-src 'self' data:; object-src 'none'; base-uri 'none'; form-action 'none'; frame-ancestors 'none'"
@@ -12,8 +13,9 @@ const contentPolicy = "default-src 'self'; img-src 'self' data:; object-src 'non
 // passes the API's paths to api.
 func Dashboard(api http.Handler) http.Handler {
 	routes := http.NewServeMux()
-	routes.Handle("/mobile/", api)
-	routes.Handle("/health", api)
+	for _, prefix := range mobileapi.Prefixes() {
+		routes.Handle(prefix, api)
+	}
 	files := http.FileServerFS(frontend.Assets())
 	routes.HandleFunc("/", func(w http.ResponseWriter, r *http.Request) {
 		header := w.Header()

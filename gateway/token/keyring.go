@@ -1,6 +1,7 @@
 package token
 
 import (
+	"bytes"
 	"cmp"
 	"context"
 	"errors"
@@ -29,7 +30,7 @@ const (
 )
 
 // ErrBadLink is returned for a link that is unknown, used or too old.
-var ErrBadLink = errors.New("this link has expired or was already used; get a new one with: airlock link")
+var ErrBadLink = errors.New("this link has expired or was already used; get a new one with airlock link, or for a phone airlock pair")
 
 // A Keyring holds the tokens in a store, and those from a config. It is safe for
 // concurrent use.
@@ -123,13 +124,20 @@ func (k *Keyring) read(ctx context.Context, kind string) (map[Token]gateway.Item
 	}
 	tokens := map[Token]gateway.Item{}
 	for _, item := range items {
-		var t Token
-		if err := json.Unmarshal(item.Value, &t); err != nil {
-			return nil, fmt.Errorf("read token %s: %w", item.Key, err)
+		t, err := decode(item)
+		if err != nil {
+			return nil, err
 		}
 		tokens[t] = item
 	}
 	return tokens, nil
+}
+
+func decode(item gateway.Item) (t Token, err error) {
+	if err := json.Unmarshal(item.Value, &t); err != nil {
+		return t, fmt.Errorf("read token %s: %w", item.Key, err)
+	}
+	return t, nil
 }
 
 // Issue stores a new token like t, and returns it with its secret.
@@ -149,6 +157,7 @@ func (k *Keyring) Redeem(ctx context.Context, code string, t Token) (Token, stri
 		expired := time.Since(link.CreatedAt).Abs() > LinkLifetime
 		if link.Hash == Hash(code) && !expired {
 			by = gateway.Approver{Name: link.Name, Via: "link " + link.ID}
+			t.Paired = t.Paired || link.Paired
 			spent = append(spent, item)
 		} else if expired {
 			spent = append(spent, item)
@@ -183,16 +192,52 @@ func (k *Keyring) issue(ctx context.Context, t Token, by gateway.Approver, remov
 
 // Revoke deletes a stored token, or returns [gateway.ErrNotFound].
 func (k *Keyring) Revoke(ctx context.Context, id string, by gateway.Approver) error {
-	stored, err := k.read(ctx, Kind)
-	if err != nil {
-		return err
-	}
-	for t, item := range stored {
-		if t.ID == id {
-			return k.commit(ctx, gateway.Change{Remove: []gateway.Item{item}}, RecordRevoked, t, by)
+	return k.withStored(ctx, id, func(t Token, item gateway.Item) error {
+		return k.commit(ctx, gateway.Change{Remove: []gateway.Item{item}}, RecordRevoked, t, by)
+	})
+}
+
+// Update changes a stored token's last-seen time or push address, or returns
+// [gateway.ErrNotFound]. It never brings a revoked token back.
+func (k *Keyring) Update(ctx context.Context, id string, change func(*Token)) error {
+	return k.withStored(ctx, id, func(t Token, old gateway.Item) error {
+		change(&t)
+		value, err := json.Marshal(t)
+		if err != nil || bytes.Equal(value, old.Value) {
+			return err
+		}
+		next := gateway.Item{Kind: old.Kind, Key: old.Key, Value: value}
+		if _, err := k.store.Commit(ctx, gateway.Change{Remove: []gateway.Item{old}, Put: []gateway.Item{next}}); err != nil {
+			return err
+		}
+		return k.Reload(context.WithoutCancel(ctx))
+	})
+}
+
+// DropPush forgets the push address that t has, unless the device has since sent another.
+func (k *Keyring) DropPush(ctx context.Context, t Token) error {
+	return k.Update(ctx, t.ID, func(stored *Token) {
+		if stored.Push == t.Push {
+			stored.Push = Push{}
+		}
+	})
+}
+
+// withStored calls write with a token as it is stored, again if another writer got there first.
+func (k *Keyring) withStored(ctx context.Context, id string, write func(Token, gateway.Item) error) error {
+	for {
+		item, err := k.store.Item(ctx, Kind, id)
+		if err != nil {
+			return err
+		}
+		t, err := decode(item)
+		if err == nil {
+			err = write(t, item)
+		}
+		if !errors.Is(err, gateway.ErrConflict) {
+			return err
 		}
 	}
-	return gateway.ErrNotFound
 }
 
 func (k *Keyring) commit(ctx context.Context, change gateway.Change, event string, t Token, by gateway.Approver) error {
