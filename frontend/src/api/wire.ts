@@ -22,6 +22,7 @@ export interface Approval {
   why: string;
   causes: Cause[];
   offer: Scope[];
+  grantOptions?: GrantOption[];
   brief?: Brief;
   status?: string;
   resolvedAt?: string;
@@ -68,6 +69,37 @@ export interface Decision {
   args?: unknown;
   allow?: Allowance;
   surface?: string;
+  remember?: string;
+  duration_ms?: number;
+  grant?: ToolGrant;
+  answer?: string;
+}
+
+export interface GrantOption {
+  scope: string;
+  label: string;
+}
+
+export interface ToolGrant {
+  scope: string;
+  duration_ms?: number;
+  max_uses?: number;
+  session_only?: boolean;
+  tier?: string;
+  profile?: string;
+  same_provider?: boolean;
+}
+
+export interface NewGrant {
+  agent: string;
+  scope: ToolScope;
+  duration_ms?: number;
+  max_uses?: number;
+}
+
+export interface ToolScope {
+  kind: string;
+  tool: string;
 }
 
 export interface Allowance {
@@ -91,6 +123,7 @@ export interface Result {
   denied?: string[];
   skipped?: string[];
   grants?: Grant[];
+  grant?: Grant;
 }
 
 export interface Error {
@@ -112,6 +145,7 @@ export interface Grant {
   expiresAt?: string;
   createdBy: string;
   approvalId: string;
+  usesRemaining?: number;
 }
 
 export interface Grants {
@@ -187,6 +221,8 @@ export interface Device {
   createdAt: string;
   updatedAt: string;
   current?: boolean;
+  paired?: boolean;
+  push?: boolean;
 }
 
 export interface Devices {
@@ -196,6 +232,7 @@ export interface Devices {
 export interface Link {
   code: string;
   url?: string;
+  qr?: string;
   expiresAt: string;
 }
 
@@ -207,7 +244,88 @@ export interface SignIn {
 export interface Session {
   id: string;
   name: string;
+  platform: string;
   token: string;
+}
+
+export interface Registration {
+  name?: string;
+  platform: string;
+  pushToken: string;
+}
+
+export interface PushAddress {
+  pushToken?: string;
+  subscription?: Subscription;
+}
+
+export interface Subscription {
+  endpoint: string;
+  expirationTime?: number;
+  keys: SubscriptionKeys;
+}
+
+export interface SubscriptionKeys {
+  p256dh: string;
+  auth: string;
+}
+
+export interface Phone {
+  url?: string;
+  problem?: string;
+  tailnet?: Tailnet;
+  pushKey?: string;
+  manages: boolean;
+}
+
+export interface Tailnet {
+  state: string;
+  detail: string;
+  signInUrl?: string;
+  url?: string;
+  agentUrl?: string;
+  allowedUsers: string[];
+}
+
+export interface Deliveries {
+  deliveries: Part[];
+}
+
+export interface Command {
+  type: string;
+  ref?: string;
+  id: string;
+  body: Decision;
+}
+
+export interface Reply {
+  type: string;
+  ref?: string;
+  id: string;
+  status: number;
+  body?: Result;
+  failure?: Error;
+}
+
+export interface Preview {
+  status: string;
+}
+
+export interface Version {
+  version: string;
+}
+
+export interface AuditRow {
+  id: number;
+  ts: string;
+  agent_id: string;
+  tool: string;
+  args: string;
+  result: string;
+  error: string;
+  request_id: string;
+  rule?: string;
+  by?: string;
 }
 
 export interface Stats {
