@@ -100,7 +100,7 @@ func (c *condition) compile(source string) error {
 		return fmt.Errorf("%s, at column %d: write a CEL expression over args, tool, agent and project, such as args.amount > 100", first.Message, first.Location.Column()+1)
 	}
 	if result := checked.OutputType(); result != cel.BoolType && result != cel.DynType {
-		return fmt.Errorf("it gives a %s, not true or false: add a comparison", result)
+		return fmt.Errorf("its type is %s, not bool: add a comparison", result)
 	}
 	ast.PostOrderVisit(checked.NativeRep().Expr(), ast.NewExprVisitor(func(e ast.Expr) {
 		c.usesFloats = c.usesFloats || checked.NativeRep().GetType(e.ID()) == cel.DoubleType

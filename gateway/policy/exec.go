@@ -25,8 +25,7 @@ type execRule struct {
 
 // execRules judge the simple commands of exec/run.
 type execRules struct {
-	// byProgram holds the rules that name no single program under "".
-	byProgram  map[string][]execRule
+	index      shell.Index[execRule]
 	fallback   ruling
 	complex    *ruling
 	configured bool
@@ -35,13 +34,13 @@ type execRules struct {
 func (e *execRules) add(text string, r ruling) error {
 	pattern, err := shell.ParsePattern(text)
 	if err == nil {
-		e.byProgram[pattern.Program()] = append(e.byProgram[pattern.Program()], execRule{pattern, r})
+		e.index.Add(pattern, execRule{pattern, r})
 	}
 	return err
 }
 
 func compileExec(layers []layer, tools *toolRules) (execRules, error) {
-	exec := execRules{byProgram: map[string][]execRule{}, fallback: ruling{action: tools.fallback, rule: "exec.default"}}
+	exec := execRules{fallback: ruling{action: tools.fallback, rule: "exec.default"}}
 	if slices.ContainsFunc(layers, func(l layer) bool { return l.Exec != nil }) {
 		exec.configured, exec.fallback.action = true, gateway.Deny
 	}
@@ -67,11 +66,12 @@ func compileExec(layers []layer, tools *toolRules) (execRules, error) {
 
 // addBashTools reads upstream's tool names for commands: bash/git is "git *".
 func (e *execRules) addBashTools(layers []layer, tools *toolRules) error {
-	found := false
+	found, permits := false, false
 	for _, l := range layers {
 		err := l.each(l.at, func(action gateway.Action, text string) error {
 			program, ok := strings.CutPrefix(text, "bash/")
-			if found = found || ok; !ok || program == "*" || strings.HasPrefix(program, "_") {
+			found, permits = found || ok, permits || ok && action != gateway.Deny
+			if !ok || program == "*" || strings.HasPrefix(program, "_") {
 				return nil
 			}
 			return e.add(program+" *", listed("", action, text))
@@ -83,17 +83,17 @@ func (e *execRules) addBashTools(layers []layer, tools *toolRules) error {
 	if !found {
 		return nil
 	}
-	if rest := tools.judge("bash/"); rest.listed || !e.configured {
+	if rest := tools.judge("bash/"); strings.Contains(rest.rule, "bash") || !e.configured {
 		e.fallback = ruling{action: rest.action, rule: rest.rule}
 	}
 	if r := tools.judge(complexTool); strings.Contains(r.rule, "bash/_") && r.action != gateway.Allow {
 		e.complex = &r
 	}
 	// Naming commands permits the tool that runs them, unless a pattern names that too.
-	if r := tools.judge(execTool); !strings.Contains(r.rule, "exec") {
+	if r := tools.judge(execTool); permits && !strings.Contains(r.rule, "exec") {
 		tools.rules = slices.Insert(tools.rules, 0, toolRule{execTool, listed("", gateway.Allow, "bash/")})
 	}
-	e.configured = true
+	e.configured = e.configured || permits
 	return nil
 }
 
@@ -201,21 +201,19 @@ func (s *shellTrial) Command(c *shell.Command) {
 	var allowedBy *ruling
 	var uncovered []shell.Risk
 	asked, matched := false, false
-	for _, rules := range s.rules.exec.candidates(c.Name) {
-		for i, rule := range rules {
-			switch {
-			case rule.action == gateway.Allow:
-				if ok, risks := rule.pattern.Allows(c, home); ok && allowedBy == nil {
-					if matched, uncovered = true, risks; risks == nil {
-						allowedBy = &rules[i].ruling
-					}
+	for _, rule := range s.rules.exec.index.Candidates(c) {
+		switch {
+		case rule.action == gateway.Allow:
+			if ok, risks := rule.pattern.Allows(c, home); ok && allowedBy == nil {
+				if matched, uncovered = true, risks; risks == nil {
+					allowedBy = &rule.ruling
 				}
-			case rule.pattern.Catches(c, home):
-				asked = true
-				s.report(c, rule.ruling, rule.reason(c.Title()), c.Part)
-			case hasUnknown && rule.pattern.MayCatch(c):
-				s.Doubt(c.Part, "once its arguments are known, "+c.Title()+" may fall under "+rule.rule)
 			}
+		case rule.pattern.Catches(c, home):
+			asked = true
+			s.report(c, rule.ruling, rule.reason(c.Title()), c.Part)
+		case hasUnknown && rule.pattern.MayCatch(c):
+			s.Doubt(c.Part, "once its arguments are known, "+c.Title()+" may fall under "+rule.rule)
 		}
 	}
 	switch {
@@ -229,13 +227,6 @@ func (s *shellTrial) Command(c *shell.Command) {
 	default:
 		s.report(c, s.fallback, s.fallback.reason(c.Title()), c.Part)
 	}
-}
-
-func (e *execRules) candidates(program string) [2][]execRule {
-	if program == "" {
-		return [2][]execRule{e.byProgram[""]}
-	}
-	return [2][]execRule{e.byProgram[program], e.byProgram[""]}
 }
 
 func (s *shellTrial) report(c *shell.Command, r ruling, reason, part string) {

@@ -24,6 +24,8 @@ type facts struct {
 	Home    string `json:"home,omitzero"`
 	// Protected lists Airlock's own files, as named and as resolved.
 	Protected []string `json:"protected,omitzero"`
+	// Program is the airlock that hooks run, in the same two spellings.
+	Program []string `json:"program,omitzero"`
 	// ClientHomes maps a folder such as ".claude" to where a variable has moved it.
 	ClientHomes map[string]string `json:"clientHomes,omitzero"`
 	CDPath      bool              `json:"cdPath,omitzero"`
@@ -48,6 +50,9 @@ func localFacts(protected []string) facts {
 			f.Protected = append(f.Protected, spellings(&view, absolute(name))...)
 		}
 	}
+	if program, err := os.Executable(); err == nil {
+		f.Program = spellings(&view, absolute(program))
+	}
 	for _, client := range clients {
 		if moved := os.Getenv(client.variable); moved != "" {
 			f.ClientHomes[client.folder] = absolute(filepath.Join(moved, client.inVariable))
@@ -59,7 +64,7 @@ func localFacts(protected []string) facts {
 // spellings returns a path as written and, if that differs, where it leads.
 func spellings(view *disk.View, name string) []string {
 	names := []string{path.Clean(name)}
-	if place, err := view.Resolve(name); err == nil && place.Path != names[0] {
+	if place, _ := view.Resolve(name); place.Path != "" && place.Path != names[0] {
 		names = append(names, place.Path)
 	}
 	return names

@@ -107,7 +107,8 @@ func (p pathTrial) own() *pathRules {
 	return p.rules.read
 }
 
-// strictRules returns the deny and ask rules. What may not be read may not be written either.
+// strictRules returns the deny and ask rules for reading, then those for writing.
+// What may not be read may not be written either.
 func (p pathTrial) strictRules() (lists [2][]boundRule) {
 	if p.rules.read != nil {
 		lists[0] = p.machine.bindAll(p.rules.read.strict)
@@ -126,10 +127,11 @@ func (p pathTrial) judgeNames(names []string, withAsks bool) (caught bool) {
 		if what := p.machine.protects(folded, p.Mode); what != "" {
 			p.find(gateway.Ask, ruleProtected, brief(name)+" "+what, gateway.Scope{})
 		}
-		for _, rules := range p.strictRules() {
+		for list, rules := range p.strictRules() {
 			for _, b := range rules {
 				if (withAsks || b.rule.action == gateway.Deny) && p.machine.applies(b, folded) {
-					caught = true
+					// An ask about reading does not stand in for the write rules, which may deny.
+					caught = caught || list == 1 || p.Mode != disk.Write
 					p.find(b.rule.action, b.rule.rule, b.rule.reason(p.verb()+name), gateway.Scope{})
 				}
 			}
@@ -151,11 +153,9 @@ func (p pathTrial) judgePlace(place disk.Place) {
 			break
 		}
 	}
-	switch {
-	case r.action != gateway.Allow:
+	// A line is allowed in the name of its commands.
+	if r.action != gateway.Allow || p.call.Tool != execTool {
 		p.find(r.action, r.rule, r.reason(p.verb()+place.Path), p.machine.scopeOf(place, p.Mode))
-	case p.call.Tool != execTool:
-		p.find(r.action, r.rule, r.reason(p.verb()+place.Path), gateway.Scope{})
 	}
 }
 
@@ -186,7 +186,7 @@ func (p pathTrial) unresolved(name string, err error) {
 	case errors.Is(err, disk.ErrRelative) || p.machine.isSilent():
 		return // no rule is about where paths lead, and the name has been checked
 	}
-	p.find(action, ruleUnresolved, "cannot tell what "+brief(name)+" reaches: "+err.Error(), gateway.Scope{})
+	p.find(action, ruleUnresolved, "cannot tell which files \""+brief(name)+"\" reaches: "+brief(err.Error()), gateway.Scope{})
 }
 
 // judgeTree judges all that the access reaches under a folder.
@@ -196,17 +196,21 @@ func (p pathTrial) judgeTree(place disk.Place) {
 	if holds != "" && !p.Tree.Narrows() {
 		p.find(gateway.Ask, ruleProtected, brief(place.Path)+" "+holds, gateway.Scope{})
 	}
-	if !place.IsDir || holds == "" && p.Mode != disk.Write && p.rules.read == nil && !p.Tree.Follow {
+	if !place.IsDir || holds == "" && p.Mode != disk.Write && p.rules.read == nil && !p.Tree.Follow && !p.Tree.OpensLinks {
 		return
 	}
 	inner := p
 	inner.Tree = nil
 	err := m.Walk(place.Path, p.Tree, func(entry disk.Entry) {
 		switch {
+		case entry.IsLink && entry.Named && (p.Tree.Follow || p.Tree.OpensLinks):
+			whole := p
+			whole.Tree = &disk.Filter{Follow: p.Tree.Follow}
+			whole.judge(entry.Path)
 		case entry.IsLink && p.Tree.Follow:
 			p.judge(entry.Path)
-		case m.surveying:
-		case entry.IsLink && p.Mode != disk.Write:
+		case m.surveying, entry.IsLink && p.Mode != disk.Write:
+		case entry.IsDir && path.Base(entry.Path) == ".github": // what is in it comes next
 		default:
 			inner.judgeNames([]string{entry.Path}, true)
 			inner.judgeNarrowAllow(entry)

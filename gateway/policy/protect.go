@@ -100,6 +100,9 @@ func (m *machine) protects(folded string, mode disk.Mode) string {
 	if slices.ContainsFunc(m.facts.Protected, func(own string) bool { return disk.Within(folded, fold(own)) }) {
 		return "is one of Airlock's own files"
 	}
+	if mode == disk.Write && slices.ContainsFunc(m.facts.Program, func(own string) bool { return folded == fold(own) }) {
+		return "is Airlock itself"
+	}
 	if mode != disk.Write && mode != disk.Mention {
 		return ""
 	}
@@ -114,7 +117,7 @@ func (m *machine) protects(folded string, mode disk.Mode) string {
 func (m *machine) holdsProtected(folded string, mode disk.Mode) string {
 	holds := func(name string) bool { return disk.Within(fold(name), folded) }
 	switch {
-	case slices.ContainsFunc(m.facts.Protected, holds):
+	case slices.ContainsFunc(m.facts.Protected, holds), mode == disk.Write && slices.ContainsFunc(m.facts.Program, holds):
 		return "holds Airlock's own files"
 	case mode == disk.Write && slices.ContainsFunc(slices.Concat(m.spellings(m.Home), m.project(), m.hookSettings(), systemSettings), holds):
 		return "holds, or could be given, a coding agent's hook settings"

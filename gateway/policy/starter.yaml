@@ -13,7 +13,7 @@ profiles:
       deny: [sudo *, doas *, su *, pkexec *]
       allow: [
         ls *, tree *, find *, stat *, file *, du *, realpath *, readlink *, basename *, dirname *,
-        cat *, head *, tail *, nl *, wc *, tac *, od *, xxd *, hexdump *, strings *, md5sum *, sha256sum *, shasum *,
+        cat *, head *, tail *, nl *, wc *, tac *, od *, xxd *, hexdump *, md5sum *, sha256sum *, shasum *,
         grep *, egrep *, fgrep *, rg *, sed *, awk *, jq *, cut *, tr *, sort *, uniq *, diff *, cmp *, comm *,
         paste *, column *, fold *, rev *,
         cd *, pwd *, echo *, printf *, read *, test *, '[ *', 'true', 'false', ':', exit *, sleep *, seq *,

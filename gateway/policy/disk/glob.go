@@ -13,7 +13,7 @@ const maxGlobSteps = 64
 // shell would. Shells differ on "**" and on ranges, so it takes the widest reading.
 func (v *View) Glob(dir, glob string) ([]string, error) {
 	steps := strings.Split(glob, "/")
-	if len(glob) > MaxPathBytes || len(steps) > maxGlobSteps {
+	if len(glob) > MaxPathBytes || len(steps) > maxGlobSteps || strings.Contains(glob, "***/") { // in zsh, that follows links
 		return nil, errTooLong
 	}
 	found := []string{""}

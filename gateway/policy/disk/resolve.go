@@ -86,7 +86,7 @@ func Within(name, dir string) bool {
 }
 
 // Resolve follows a slashed path as the system would. What does not exist yet
-// is taken as written.
+// is taken as written. Beside an error, it may return the path as far as it got.
 func (v *View) Resolve(name string) (Place, error) {
 	if len(name) > MaxPathBytes {
 		return Place{}, errTooLong
@@ -120,7 +120,7 @@ func (v *View) Resolve(name string) (Place, error) {
 		next := child(at, step)
 		kind, err := v.kind(next)
 		if err != nil {
-			return Place{}, err
+			return Place{Path: path.Join(next, rest)}, err
 		}
 		target, isLink := strings.CutPrefix(kind, link)
 		if next == "/dev/fd" || isLink && Within(next, "/proc") {

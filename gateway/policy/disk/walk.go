@@ -9,6 +9,9 @@ import (
 	"github.com/bmatcuk/doublestar/v4"
 )
 
+// Splitters are the characters that xargs does not take as part of a name.
+const Splitters = " \t\n'\"\\"
+
 // ErrSplitName is the error of a walk whose [Filter] has Split set.
 var ErrSplitName = errors.New("xargs would split a name in it at a space or quote")
 
@@ -21,8 +24,8 @@ type Filter struct {
 	Exclude, ExcludeDirs []string
 	// GitIgnore passes over what .gitignore files list, inside a repository.
 	GitIgnore bool
-	// Follow reaches what links lead to.
-	Follow bool
+	// Follow reaches what any link leads to; OpensLinks, only the links that the rest lets through.
+	Follow, OpensLinks bool
 	// Split says that the names found are split again, as by xargs without -0.
 	Split bool
 }
@@ -64,6 +67,8 @@ func isVendored(name string) bool {
 type Entry struct {
 	Path          string
 	IsDir, IsLink bool
+	// Named is false for a link that is reached only to be followed.
+	Named bool
 }
 
 // Walk calls visit for all that filter reaches under the resolved folder root.
@@ -111,10 +116,10 @@ func (w *walker) walk(dir string, ignores []ignoreRule, whole bool) {
 			continue
 		}
 		if whole || named || kind == link && w.filter.Follow {
-			if w.filter.Split && strings.ContainsAny(full[len(w.root):], " \t\n'\"\\") {
+			if w.filter.Split && strings.ContainsAny(full[len(w.root):], Splitters) {
 				w.fail(ErrSplitName)
 			}
-			w.visit(Entry{Path: full, IsDir: kind == folder, IsLink: kind == link})
+			w.visit(Entry{Path: full, IsDir: kind == folder, IsLink: kind == link, Named: whole || named})
 		}
 		if kind == folder && !isVendored(name) {
 			w.walk(full, ignores, whole || named)

@@ -12,17 +12,18 @@ import (
 
 func builtins() map[string]program {
 	return map[string]program{
-		"cd|pushd|chdir":             {operands: lists, options: "-P:mode", handle: changeDir},
-		"popd":                       {operands: asText, handle: changeDir},
-		"break|continue":             {operands: asText, handle: leaveLoop},
-		"test|[":                     {operands: asText, optionsFirst: true, handle: testCommand},
-		"read":                       {operands: asText, strict: true, options: "-r -s -d= -n= -N= -p= -t=", handle: readInto},
-		"unset":                      {operands: asText, strict: true, options: "-v", handle: readInto},
-		"printf":                     {operands: asText, optionsFirst: true, options: "-v=:mode:runs", handle: printf},
-		"echo|:|true|false|exit|pwd": {operands: asText},
-		"source|.":                   {scope: exact, handle: sourceFile},
-		"set":                        {operands: asText, scope: exact, options: "-k:runs -a:runs -o=", handle: shellOptions},
-		"trap":                       {wraps: privileged, joins: true, doubt: "runs a command later"},
+		"cd|pushd|chdir":        {operands: lists, options: "-P:mode", handle: changeDir},
+		"popd":                  {operands: asText, handle: changeDir},
+		"break|continue":        {operands: asText, evaluates: true, handle: leaveLoop},
+		"test|[":                {operands: asText, optionsFirst: true, evaluates: true, handle: testCommand},
+		"read":                  {operands: asText, strict: true, evaluates: true, options: "-r -s -d= -n= -N= -p= -t=", handle: readInto},
+		"unset":                 {operands: asText, strict: true, options: "-v", handle: readInto},
+		"printf":                {operands: asText, optionsFirst: true, evaluates: true, options: "-v=:mode:runs", handle: printf},
+		"echo|:|true|false|pwd": {operands: asText},
+		"exit|return|shift":     {operands: asText, evaluates: true},
+		"source|.":              {scope: exact, handle: sourceFile},
+		"set":                   {operands: asText, scope: exact, options: "-k:runs -a:runs -o=", handle: shellOptions},
+		"trap":                  {wraps: privileged, joins: true, doubt: "runs a command later"},
 		"alias|shopt|setopt|unsetopt|emulate|enable|disable|hash|autoload|zmodload|bind|complete|compgen|fc": {
 			doubt: "can change what later commands run",
 		},
@@ -78,12 +79,12 @@ func (a *analyzer) enterDir(dirs []string, target Word, logical bool) []string {
 			return nil
 		}
 		clean := path.Clean(joined)
-		physical, _ := view.Resolve(joined)
+		physical, err := view.Resolve(joined)
 		if asWritten, _ := view.Resolve(clean); asWritten.Path == physical.Path && logical {
 			joined = clean
 		} else if logical {
 			entered = append(entered, clean)
-		} else if physical.Path != "" {
+		} else if err == nil {
 			joined = physical.Path
 		}
 		entered = append(entered, joined)
@@ -121,6 +122,15 @@ func readInto(inv *invocation) outcome {
 }
 
 func printf(inv *invocation) outcome {
+	if operands := inv.c.operands; len(operands) > 1 {
+		format := operands[0]
+		sets := slices.ContainsFunc(strings.Split(format.Text, "%")[1:], func(verb string) bool {
+			return strings.HasPrefix(strings.TrimLeft(verb, "0123456789.*$#'+- hjlLtz"), "n")
+		})
+		if sets || format.Unknown {
+			inv.Doubt(format.Part, "this format may hold %n, which sets a variable")
+		}
+	}
 	if o, ok := inv.c.find(mode); ok && o.value != nil {
 		return always(inv.forget(*o.value, inv.in))
 	}

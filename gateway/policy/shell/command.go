@@ -17,7 +17,7 @@ type Command struct {
 	// Incidental says that the command needs no allow of its own: it is a plain
 	// wrapper, or what an allowed runner was told to run.
 	Incidental bool
-	// Risks are what the program's allow does not cover.
+	// Risks are what the program's allow does not cover, those of Variables last.
 	Risks []Risk
 	// Opaque says that nothing is known of what the program does with its words.
 	Opaque bool
@@ -32,6 +32,8 @@ type Command struct {
 	subcommands int
 	// fed says that it gets input which its words do not show.
 	fed bool
+	// wrapped says that it is looked at only for the scope of its runner.
+	wrapped bool
 }
 
 // A Risk is a part of a command that makes it write files or run programs.
@@ -88,7 +90,10 @@ func (c *Command) parseSubcommand(words []Word) (rest []Word) {
 func (c *Command) addRisks(options []option) {
 	for _, o := range options {
 		risk := Risk{Part: o.part, option: o.name, runs: o.has(runs)}
+		isKnown := o.value != nil && !o.value.Unknown
 		switch {
+		case isKnown && o.has(writesValue) && !o.has(runs) && o.value.Text == "/dev/null", isKnown && c.program.benign != nil && c.program.benign(o):
+			continue
 		case o.has(runs):
 			risk.Reason = "can run other programs"
 		case o.has(risky):

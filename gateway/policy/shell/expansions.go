@@ -200,6 +200,12 @@ func (a *analyzer) test(expr syntax.TestExpr, in state) {
 
 const subscriptDoubt = "a variable's name can hold a subscript that runs commands"
 
+// hasLiveSubscript reports whether text would run a command if it were read as arithmetic.
+func hasLiveSubscript(text string) bool {
+	_, subscript, _ := strings.Cut(text, "[")
+	return strings.Contains(subscript, "$(") || strings.Contains(subscript, "`")
+}
+
 func isFileTest(operator string) bool {
 	return len(operator) == 2 && operator[0] == '-' && strings.Contains("bcdefghkprsuwxGLNOS", operator[1:])
 }

@@ -44,7 +44,14 @@ func runFind(inv *invocation) outcome {
 	s := search{invocation: inv}
 	c.Risks = nil
 	words := s.readRoots(c.Words[1:])
-	s.branches = slices.ContainsFunc(words, func(w Word) bool { return slices.Contains([]string{"-o", "-or", ",", "("}, w.Text) })
+	for _, word := range c.Words[1:] {
+		if start := word.known(); word.Unknown && word.found == nil && !word.number && (word.splits || start == "" || strings.Contains("-;+{(!", start[:1])) {
+			inv.Doubt(word.Part, unknownOption(c.Name))
+		}
+	}
+	if names, count := nameAlternatives(words); count == len(words) {
+		s.name, words = names, nil
+	}
 	s.followAll = s.followAll || slices.ContainsFunc(words, func(w Word) bool { return w.Text == "-follow" })
 	inv.useAll(s.roots, disk.List, nil)
 	for negated := false; len(words) > 0; {
@@ -77,7 +84,7 @@ func (s *search) soFar() *found {
 	if !s.branches {
 		names.filter.Include = s.name
 	}
-	names.filter.Follow = s.followAll || s.branches || !s.onlyFiles
+	names.filter.Follow, names.filter.OpensLinks = s.followAll, s.branches || !s.onlyFiles
 	return &names
 }
 
@@ -87,10 +94,16 @@ func (s *search) readPrimary(primary Word, words []Word, negated bool) []Word {
 	switch {
 	case name == "-exec" || name == "-execdir" || name == "-ok" || name == "-okdir":
 		return s.readExec(name, words)
+	case name == "(" || name == "-o" || name == "-or" || name == ",":
+		if names, count := nameAlternatives(words); name == "(" && !negated && count > 0 && count < len(words) && words[count].Text == ")" {
+			s.name = names
+			return words[count+1:]
+		}
+		s.branches = true
 	case name == "-delete":
 		c.Risks = append(c.Risks, Risk{Part: primary.Part, Reason: "find -delete removes files", option: name, runs: true})
 		names := s.soFar()
-		names.filter.Follow = s.followAll
+		names.filter.OpensLinks = false
 		s.use(Word{Part: primary.Part, found: names}, disk.Write)
 	case name == "-print0" || name == "-print":
 		// What is printed before a test does not depend on it.
@@ -110,7 +123,7 @@ func (s *search) readPrimary(primary Word, words []Word, negated bool) []Word {
 		s.Doubt(primary.Part, "the folders that find searches are not known until it runs")
 	case findTakesValue(name):
 		value := words[0]
-		if !negated && !value.Unknown && !value.globbed && (name == "-name" || name == "-iname") && !strings.Contains(value.Text, "{") {
+		if !negated && isNameTest(primary, value) {
 			s.name = []string{value.Text}
 		}
 		s.onlyFiles = s.onlyFiles || !negated && name == "-type" && value.Text == "f"
@@ -118,6 +131,18 @@ func (s *search) readPrimary(primary Word, words []Word, negated bool) []Word {
 		return words[1:]
 	}
 	return words
+}
+
+func isNameTest(primary, value Word) bool {
+	return (primary.Text == "-name" || primary.Text == "-iname") && !value.Unknown && !value.globbed && !strings.Contains(value.Text, "{")
+}
+
+// nameAlternatives reads "-name a -o -name b" from the start of words, and counts the words it took.
+func nameAlternatives(words []Word) (names []string, count int) {
+	for i := 0; i+1 < len(words) && isNameTest(words[i], words[i+1]) && (i == 0 || words[i-1].Text == "-o"); i += 3 {
+		names, count = append(names, words[i+1].Text), i+2
+	}
+	return names, count
 }
 
 func (s *search) readExec(action string, words []Word) (after []Word) {

@@ -28,14 +28,15 @@ func (a *analyzer) statement(stmt *syntax.Stmt, in state) outcome {
 	if _, simple := stmt.Cmd.(*syntax.CallExpr); !simple {
 		inner.input.found = nil
 	}
-	mayFail := false
 	for _, redirect := range stmt.Redirs {
 		inner.input = a.redirect(redirect, inner)
-		mayFail = true
 	}
 	out := a.compound(stmt.Cmd, inner)
-	if mayFail {
-		out.failed = merge(out.failed, in)
+	for _, redirect := range stmt.Redirs {
+		// A redirect can fail before the command runs, or mix errors into the names that find prints.
+		if out.failed = merge(out.failed, in); redirect.Word.Lit() != "/dev/null" {
+			out.found = nil
+		}
 	}
 	out.ok.input, out.failed.input = in.input, in.input
 	if stmt.Negated {
@@ -126,7 +127,9 @@ func (a *analyzer) chain(last *syntax.BinaryCmd, in state) outcome {
 			out = outcome{ok: merge(out.ok, next.ok), failed: next.failed}
 		default:
 			piped := in
-			piped.input = input{fed: true, found: out.found}
+			if piped.input = (input{fed: true}); link.Op == syntax.Pipe {
+				piped.input.found = out.found
+			}
 			out = a.statement(link.Y, piped)
 		}
 	}

@@ -97,12 +97,16 @@ func (inv *invocation) takeLead(operands []Word) (files []Word) {
 			files = operands[1:]
 		}
 	}
+	// BSD's sed takes no option after an operand, so that operand may be the script after all.
+	if c.has(leads) && len(c.late) > 0 && len(operands) > 0 {
+		scripts = append([]Word{operands[0]}, scripts...)
+	}
 	if c.program.plainLead == nil || len(scripts) == 0 {
 		return files
 	}
 	texts := make([]string, len(scripts))
 	for i, script := range scripts {
-		if texts[i] = script.Text; script.Unknown {
+		if texts[i] = script.Text; script.Unknown || script.globbed {
 			inv.Doubt(script.Part, "the script of "+c.Name+" is not known until it runs")
 			return files
 		}

@@ -10,6 +10,8 @@ type effect uint32
 const (
 	takesValue effect = 1 << iota
 	mayTakeValue
+	takesCount    // it takes the next word if that is a number
+	takesPair     // it takes a name before its value
 	readsValue    // its value is a file that is read
 	writesValue   // its value is a file that is written
 	mentionsValue // its value may be a file
@@ -37,7 +39,7 @@ func effectNamed(name string) effect {
 		"read": readsValue, "write": writesValue, "path": mentionsValue, "names": namesFiles, "chdir": movesDir, "into": intoDir,
 		"lead": leads, "script": scriptValue, "risky": risky, "runs": risky | runs, "grave": grave, "deep": recurses, "follow": follows,
 		"inplace": inPlace, "include": includes, "exclude": excludesFiles, "excludedir": excludesDirs, "glob": globs,
-		"unignore": unignores, "mode": mode,
+		"unignore": unignores, "pair": takesPair, "count": takesCount, "mode": mode,
 	}[name]
 	if !ok {
 		panic("shell: the program table has an unknown effect: " + name)
@@ -146,13 +148,16 @@ func (args *arguments) parse(p *program, words []Word, untilOperand bool) (rest 
 		afterUnlisted = !last.listed && last.value == nil
 		// "sed -i ''" is how BSD spells an option that takes nothing elsewhere.
 		isBlankSuffix := last.has(inPlace) && i+1 < len(words) && words[i+1].Text == ""
-		if last.value == nil && i+1 < len(words) && (last.has(takesValue) || isBlankSuffix) {
+		if last.has(takesPair) && i+2 < len(words) && !words[i+1].Unknown {
+			i++
+		}
+		if last.value == nil && i+1 < len(words) && (last.has(takesValue) || isBlankSuffix || last.has(takesCount) && isDigits(words[i+1].Text)) {
 			i++
 			if last.value = &words[i]; len(args.operands) > firstOperand || words[i].globbed {
 				args.late = append(args.late, words[i])
 			}
 		}
-		if last.value != nil && last.value.splits {
+		if last.value != nil && (last.value.splits || last.value.found != nil) {
 			args.markWild(*last.value)
 		}
 	}
@@ -175,7 +180,11 @@ func (args *arguments) addOptions(p *program, word Word) *option {
 			args.markWild(word)
 			return nil
 		}
-		return add(p.longOption(name), word.from(min(len(name)+1, len(known))), hasValue)
+		o := p.longOption(name)
+		if !o.listed && !hasValue && o.has(takesValue|takesCount) && !o.has(risky) {
+			args.markWild(word) // whether the next word is its value is a guess
+		}
+		return add(o, word.from(min(len(name)+1, len(known))), hasValue)
 	}
 	var last *option
 	var seen [256]bool
@@ -211,15 +220,12 @@ func (p *program) longOption(name string) option {
 		return guess
 	}
 	for _, spelling := range p.spellings {
-		// The name may also be an unlisted option in full, so only a danger is assumed.
+		// The name may also be an unlisted option in full, so nothing is assumed to narrow a search.
 		if o := p.table[spelling]; strings.HasPrefix(spelling, name) {
 			if guess.effects&(risky|grave) == 0 && !p.strict {
 				guess.name = o.name
 			}
 			guess.effects |= o.effects &^ (includes | excludesFiles | excludesDirs | globs)
-			if o.has(takesValue) && !o.has(risky|readsValue|namesFiles|leads|intoDir) {
-				guess.effects &^= takesValue
-			}
 		}
 	}
 	return guess

@@ -82,15 +82,6 @@ func patternWord(parts []syntax.WordPart, q quoting) (text string, ok bool) {
 	return b.word("").Text, true
 }
 
-// Program returns the [Command.Name] of all that the pattern can match, or ""
-// if there is no single one.
-func (p *Pattern) Program() string {
-	if p.parsed == nil || strings.Contains(p.parsed.Name, star) {
-		return ""
-	}
-	return p.parsed.Name
-}
-
 // Wildcard reports whether text fits a pattern in which each wild stands for any text.
 func Wildcard(pattern, wild, text string) bool {
 	prefix, pattern, hasWild := strings.Cut(pattern, wild)
@@ -124,7 +115,7 @@ func (p *Pattern) Allows(c *Command, home string) (matched bool, uncovered []Ris
 		return false, nil
 	}
 	isExact := !p.open && !slices.ContainsFunc(p.words, func(w string) bool { return strings.Contains(w, star) })
-	variables := len(c.Risks) - len(c.Variables) // their risks come last
+	variables := len(c.Risks) - len(c.Variables)
 	for i, risk := range c.Risks {
 		var named bool
 		if i >= variables {

@@ -43,6 +43,8 @@ type program struct {
 	// no value and no effect, unless strict makes it risky.
 	options string
 	strict  bool
+	// benign reports whether a risky option does no harm with the value it has.
+	benign func(option) bool
 	// oneDash says that -abc is one option; optionsFirst, that none follows an operand.
 	oneDash, optionsFirst bool
 	// lead says that the first operand is a pattern, script or mode, and
@@ -75,6 +77,8 @@ type program struct {
 	// scope counts the operands, after any subcommand, that a grant pins before
 	// its "*". A negative scope pins every word.
 	scope int
+	// evaluates says that zsh reads some operands of this builtin as arithmetic.
+	evaluates bool
 	// doubt says why the program is never allowed.
 	doubt string
 	// handle replaces the usual reading of the operands.

@@ -18,7 +18,7 @@ func readers() map[string]program {
 		"od":        {operands: reads, options: "-A= -j= -N= -t="},
 		"hexdump":   {operands: reads, options: "-n= -s= -e= -f=:read"},
 		"base64":    {operands: reads, options: "-i?:read -o,--output=:write:risky"},
-		"xxd":       {operands: reads, output: true, options: "-l= -s= -c= -g="},
+		"xxd":       {operands: reads, output: true, oneDash: true, options: "-l= -s= -c= -g="},
 		"uniq":      {operands: reads, output: true, options: "-f,--skip-fields= -s,--skip-chars= -w,--check-chars="},
 		"file":      {operands: reads, options: "-f,--files-from=:names -m,--magic-file=:read -C,--compile:runs"},
 		"less|more": {operands: reads, scope: exact, options: "-o,-O,--log-file=:write:risky"},
@@ -29,17 +29,19 @@ func readers() map[string]program {
 
 		"grep|egrep|fgrep": {operands: reads, lead: true, here: true, options: `-e,--regexp=:lead -f,--file=:lead:read
 			-r,--recursive:deep -R,--dereference-recursive:deep:follow -S:follow -d,--directories=:deep -D,--devices=
-			-A,--after-context= -B,--before-context= -C,--context? -m,--max-count= --color,--colour? --label= --binary --binary-files=
+			-A,--after-context= -B,--before-context= -C= --context?:count --group-separator= --include-dir= -X= -m,--max-count= --color,--colour? --label= --binary --binary-files=
 			--include=:include --exclude=:exclude --exclude-dir=:excludedir --exclude-from=:read`},
 		"rg": {operands: searches, lead: true, here: true, gitIgnore: true, options: `-e,--regexp=:lead -f,--file=:lead:read --files:lead
 			--pre=:runs --hostname-bin=:runs -z,--search-zip:runs -L,--follow:follow -g,--glob=:glob --iglob=:glob --ignore-file=:read:unignore
 			-u,--unrestricted,--no-ignore,--no-ignore-vcs,--no-ignore-parent:unignore --ignore -A,--after-context= -B,--before-context= -C,--context=
-			-m,--max-count= -t,--type= -T,--type-not= -r,--replace= -j,--threads= -M,--max-columns= -d,--max-depth= -E,--encoding= --color= --sort=`},
+			-m,--max-count= -t,--type= -T,--type-not= -r,--replace= -j,--threads= -M,--max-columns= -d,--max-depth= -E,--encoding= --color= --sort=
+			--sortr= --colors= --engine= --dfa-size-limit= --regex-size-limit= --max-filesize= --maxdepth= --pre-glob= --type-add= --type-clear=
+			--context-separator= --field-context-separator= --field-match-separator= --path-separator= --hyperlink-format=`},
 		"sed|gsed": {operands: reads, lead: true, plainLead: isPlainSed, strict: true, options: `-n,--quiet,--silent -E,-r,--regexp-extended
 			-s,--separate -u,--unbuffered -z,--null-data --posix --sandbox -e,--expression=:lead -f,--file=:lead:read:runs -i,-I,--in-place?:inplace:risky`},
 		"awk|gawk|mawk|nawk": {operands: reads, lead: true, plainLead: isPlainAwk, strict: true, optionsFirst: true,
 			options: "-F,--field-separator= -v,--assign= -f,--file=:lead:read:runs"},
-		"jq": {operands: reads, lead: true, plainLead: isPlainJq, options: "-f,--from-file:lead:runs -L=:runs --run-tests:runs --indent= --arg= --argjson= --raw-output"},
+		"jq": {operands: reads, lead: true, plainLead: isPlainJq, options: "-f,--from-file:lead:runs -L=:runs --run-tests:runs --indent= --arg,--argjson=:pair --slurpfile,--rawfile=:pair:read --slurp --raw-output"},
 
 		"ls|dir|vdir":            {operands: lists, here: true},
 		"du":                     {operands: lists, here: true, options: "-d,--max-depth= --files0-from=:names -X,--exclude-from=:read"},
@@ -75,7 +77,7 @@ func writers() map[string]program {
 		"tar":                {scope: exact, options: "-t,--list:mode -C,--directory=:into -f,--file=:path -I,--use-compress-program=:runs --to-command=:runs --checkpoint-action=:runs --checkpoint? -F,--info-script=:runs --rsh-command=:runs -T,--files-from=:names -c,--create:deep", handle: unpack},
 		"zip":                {operands: searches, scope: exact, options: "-m,--move:inplace -TT,--unzip-command=:runs", handle: pack},
 		"dd":                 {scope: exact, handle: copyBlocks},
-		"curl":               {scope: exact, options: "-o,--output=:write:risky -O,--remote-name:risky -K,--config=:runs -T,--upload-file=:read -D,--dump-header=:write:risky -c,--cookie-jar=:write:risky -X,--request= -H,--header=:path -d,--data=:path -F,--form=:path"},
+		"curl":               {scope: exact, options: "-o,--output=:write:risky -O,--remote-name:risky -K,--config=:runs -T,--upload-file=:read -D,--dump-header=:write:risky -c,--cookie-jar=:write:risky -I,--head -X,--request= -H,--header=:path -d,--data=:path -F,--form=:path"},
 		"wget":               {scope: exact, options: "-O,--output-document=:write -o,--output-file=:write -P,--directory-prefix=:write -e,--execute=:runs --use-askpass=:runs"},
 	}
 }

@@ -1,6 +1,9 @@
 package shell
 
-import "strings"
+import (
+	"slices"
+	"strings"
+)
 
 func git() map[string]program {
 	const (
@@ -19,7 +22,7 @@ func git() map[string]program {
 		"git blame":    {operands: revisions, options: diff + "-L= --contents=:read --ignore-revs-file=:read -S=:read"},
 		"git cat-file": {operands: revisions, options: "--textconv:runs --filters:runs"},
 		"git grep": {operands: searches, lead: true, here: true, gitIgnore: true, options: `-e=:lead -f=:lead:read -O,--open-files-in-pager?:runs --textconv:runs --text
-			--no-index,--no-exclude-standard:unignore -A= -B= -C= -m,--max-count=`},
+			--no-index,--no-exclude-standard:unignore -A,--after-context= -B,--before-context= -C,--context= -m,--max-count= --max-depth= --threads=`},
 		"git status|git ls-tree|git rev-parse|git describe|git merge-base|git show-ref|git check-ignore": {operands: lists, here: true},
 		"git ls-files": {operands: lists, here: true, options: "-X,--exclude-from=:read -x,--exclude="},
 
@@ -30,7 +33,8 @@ func git() map[string]program {
 			-d,--delete:grave --mirror:grave --prune:grave --no-verify:grave -u,--set-upstream -o,--push-option= -n,--dry-run`},
 		"git fetch|git pull":           {options: remote + force},
 		"git clone|git ls-remote":      {scope: exact, options: remote + "-u=:runs -c,--config=:runs --template=:runs"},
-		"git checkout|git switch":      {options: force + "-b,-c,--create= -B,-C,--force-create=:grave --discard-changes:grave"},
+		"git checkout":                 {scope: exact, options: force + "-b= -B="},
+		"git switch":                   {options: force + "-c,--create= -C,--force-create=:grave --discard-changes:grave"},
 		"git branch":                   {options: force + "-d,--delete:grave -D:grave -m,--move:grave -M:grave -C:grave"},
 		"git tag":                      {options: force + "-d,--delete:grave -m,--message= -F,--file=:read"},
 		"git merge":                    {options: "-m= -F,--file=:read -s,--strategy=:runs"},
@@ -65,13 +69,13 @@ func tools() map[string]program {
 		"make|gmake|just":       {scope: 1, options: "-C,--directory=:chdir -f,--file,--makefile=:runs -E,--eval=:runs", handle: runMake},
 
 		"go":                                 {subcommands: true, inherits: true, oneDash: true, options: "-C=:chdir"},
-		"go build|go vet|go list|go install": {options: goBuild},
-		"go test":                            {options: goBuild + goProfiles + "-c:risky -run= -skip= -bench= -count= -timeout="},
+		"go build|go vet|go list|go install": {options: goBuild, benign: isPlainGoFlags},
+		"go test":                            {benign: isPlainGoFlags, options: goBuild + goProfiles + "-c:risky -run= -skip= -bench= -count= -timeout="},
 		"go run|go generate|go tool|go get":  {scope: exact, options: goBuild},
 		"go env":                             {options: "-w:runs -u:runs"},
 		"go mod":                             {scope: 1},
 
-		"npm|pnpm|yarn": {subcommands: true, inherits: true, options: `-C,--prefix,--dir,--cwd=:chdir -w,--workspace? -s,--silent -g,--global:grave
+		"npm|pnpm|yarn": {subcommands: true, inherits: true, options: `-C,--prefix,--dir,--cwd=:chdir -s,--silent -g,--global:grave
 			--script-shell=:runs --node-options=:runs --userconfig=:runs --globalconfig=:runs --registry=:grave`},
 		"npm t|npm tst":             {aliasOf: "test"},
 		"npm i|npm in|npm add":      {aliasOf: "install"},
@@ -81,7 +85,7 @@ func tools() map[string]program {
 		"npm install|pnpm install|pnpm add|yarn add":     {scope: exact},
 		"npm exec|pnpm exec|pnpm dlx|yarn exec|yarn dlx": {wraps: runner, scope: 1, options: "-c,--call=:script:runs -p,--package="},
 
-		"cargo":                       {subcommands: true, inherits: true, options: "--config=:runs -Z=:runs -C=:chdir --manifest-path=:path --target-dir=:write:risky"},
+		"cargo":                       {subcommands: true, inherits: true, options: "--config=:runs -Z=:runs -C=:chdir --manifest-path=:path --target= --target-dir=:write:risky"},
 		"cargo install":               {scope: exact},
 		"pip|uv|poetry|pipenv|bundle": {subcommands: true, inherits: true, scope: exact, options: "--directory=:chdir"},
 		"uv run|poetry run|pipenv run|bundle exec": {wraps: runner, scope: 1, options: "--with=:grave -p,--python= --project=:path"},
@@ -93,6 +97,21 @@ func tools() map[string]program {
 		"aws|gcloud|az":  {scope: exact},
 		"terraform|tofu": {subcommands: true, inherits: true, oneDash: true, scope: exact, options: "-chdir=:chdir"},
 	}
+}
+
+// isPlainGoFlags knows the usual flags for Go's compiler and linker, which run nothing.
+func isPlainGoFlags(o option) bool {
+	if o.name != "-ldflags" && o.name != "-gcflags" {
+		return false
+	}
+	previous := ""
+	for flag := range strings.FieldsSeq(strings.TrimPrefix(o.value.Text, "all=")) {
+		if !slices.Contains([]string{"-s", "-w", "-X", "-N", "-l", "-m"}, flag) && (previous != "-X" || strings.ContainsAny(flag, `'"@`)) {
+			return false
+		}
+		previous = flag
+	}
+	return true
 }
 
 // runMake marks assignments such as CC=... and SHELL=..., which replace the programs that recipes run.

@@ -87,7 +87,13 @@ func (inv *invocation) workOut() outcome {
 		inv.Doubt(c.Part, c.Name+" "+p.doubt)
 	}
 	if c.wild != nil && !p.calm {
-		inv.Doubt(c.wild.Part, "an argument of "+c.Name+" is not known until it runs, and may be any option")
+		inv.Doubt(c.wild.Part, unknownOption(c.Name))
+	}
+	if !p.calm && slices.ContainsFunc(c.Words, func(w Word) bool { return w.found != nil && w.found.filter.Split }) {
+		inv.Doubt(c.Part, "xargs may split a file's name into options of "+c.Name+": use find -print0 and xargs -0")
+	}
+	if p.evaluates && slices.ContainsFunc(c.Words, func(w Word) bool { return hasLiveSubscript(w.Text) }) {
+		inv.Doubt(c.Part, subscriptDoubt)
 	}
 	inv.optionEffects()
 	if c.Opaque {
@@ -101,6 +107,10 @@ func (inv *invocation) workOut() outcome {
 	}
 	inv.operandEffects()
 	return always(inv.in)
+}
+
+func unknownOption(program string) string {
+	return "an argument of " + program + " is not known until it runs, and may be any option"
 }
 
 // mentions reports all that an opaque program may take for a path.
@@ -121,7 +131,7 @@ func (inv *invocation) mentions() {
 			inv.use(word.from(i), disk.Mention)
 		}
 	}
-	if text := inv.in.input.text; text != nil && !c.program.isListed || text != nil && c.program.scope != 0 {
+	if text := inv.in.input.text; text != nil && (!c.program.isListed || c.program.scope < 0 || c.program.scope == moduleScope) {
 		inv.use(*text, disk.Mention)
 	}
 }
@@ -129,9 +139,6 @@ func (inv *invocation) mentions() {
 func (inv *invocation) use(word Word, mode disk.Mode) { inv.useTree(word, mode, nil) }
 
 func (inv *invocation) useTree(word Word, mode disk.Mode, tree *disk.Filter) {
-	if word.found != nil && word.found.filter.Split && !inv.c.program.calm {
-		inv.Doubt(inv.c.Part, "xargs may split a file's name into options of "+inv.c.Name+": use find -print0 and xargs -0")
-	}
 	inv.c.Writes = inv.c.Writes || mode == disk.Write
 	inv.access(word, inv.dirs, disk.Access{Mode: mode, Tree: tree})
 }

@@ -27,25 +27,10 @@ func (c *Command) prefix() (words []Word, ok bool) {
 	if len(c.Words) == 0 || c.program.scope < 0 || c.has(grave) || c.wild != nil {
 		return nil, false
 	}
-	pinned := 1 + c.subcommands + c.program.scope
-	switch {
-	case c.program.scope == moduleScope:
-		pinned = 3
-		if len(c.plain) < pinned || c.plain[1].Text != "-m" || !isTestModule(c.plain[2].Text) {
-			return nil, false
-		}
-	case !c.program.isListed && c.fed:
+	if words, ok = c.leadingWords(); !ok {
 		return nil, false
-	case !c.program.isListed:
-		pinned = 2
-		fallthrough
-	default:
-		if len(c.plain) < pinned || slices.ContainsFunc(c.plain[1:pinned], func(w Word) bool { return !isSubcommandLike(w.Text) }) {
-			return nil, false
-		}
 	}
-	words = slices.Clone(c.plain[:pinned])
-	for _, risk := range c.Risks {
+	for _, risk := range c.Risks[:len(c.Risks)-len(c.Variables)] {
 		if risk.runs || risk.option == "" {
 			return nil, false
 		}
@@ -54,6 +39,33 @@ func (c *Command) prefix() (words []Word, ok bool) {
 		}
 	}
 	return words, true
+}
+
+func (c *Command) leadingWords() (words []Word, ok bool) {
+	pinned := 1 + c.subcommands + c.program.scope
+	switch {
+	case c.program.wraps == runner:
+		// "uv run python x" must not grant "uv run python *".
+		at := len(c.plain) - (len(c.operands) - c.subcommands)
+		if at == len(c.plain) || c.wrapped {
+			return nil, false
+		}
+		inner, _ := newCommand(c.plain[at:])
+		inner.fed, inner.wrapped = c.fed, true
+		words, ok = inner.prefix()
+		return slices.Concat(c.plain[:at], words), ok && inner.program.operands < writes
+	case c.program.scope == moduleScope:
+		ok = len(c.plain) >= 3 && c.plain[1].Text == "-m" && isTestModule(c.plain[2].Text)
+		return slices.Clone(c.plain[:min(3, len(c.plain))]), ok
+	case !c.program.isListed && c.fed:
+		return nil, false
+	case !c.program.isListed:
+		pinned = 2 // a guess that the first word is a subcommand
+	}
+	if len(c.plain) < pinned || slices.ContainsFunc(c.plain[1:pinned], func(w Word) bool { return !isSubcommandLike(w.Text) }) {
+		return nil, false
+	}
+	return slices.Clone(c.plain[:pinned]), true
 }
 
 // moduleScope pins an interpreter to its words, but for "python -m pytest *" and the like.

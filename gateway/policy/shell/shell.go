@@ -114,6 +114,10 @@ func (a *analyzer) script(word Word, in state) outcome {
 	if strings.Contains(word.Text, "$\\\n") {
 		a.Doubt(word.Part, "a continued line splits an expansion")
 	}
+	if ended := endComments(word.Text); ended != word.Text {
+		a.Doubt(word.Part, "a backslash ends what may be a comment")
+		a.script(Word{Text: ended, Part: word.Part}, in)
+	}
 	file, err := parse(word.Text)
 	if err != nil {
 		a.Doubt(word.Part, "the command cannot be parsed: "+err.Error())
@@ -124,6 +128,22 @@ func (a *analyzer) script(word Word, in state) outcome {
 		a.enclosing = word.Part
 	}
 	return a.statements(file.Stmts, in)
+}
+
+// endComments blanks the backslash that ends a line with a "#" in it. The parser
+// would continue the command on the next line, where shells start a new one.
+func endComments(source string) string {
+	if !strings.Contains(source, "\\\n") {
+		return source
+	}
+	var ended strings.Builder
+	for line := range strings.Lines(source) {
+		if start, continues := strings.CutSuffix(line, "\\\n"); continues && strings.Contains(line, "#") {
+			line = start + " \n"
+		}
+		ended.WriteString(line)
+	}
+	return ended.String()
 }
 
 func parse(source string) (*syntax.File, error) {

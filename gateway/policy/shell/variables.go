@@ -33,7 +33,7 @@ var (
 	changesPrograms = nameSet(`PATH *PATH *HOME ENV IFS PWD OLDPWD SHELL SHELLOPTS BASH* ZDOTDIR ZSH* PS0 PS1 PS2 PS3 PS4 PROMPT* GLOBIGNORE
 		EXECIGNORE POSIXLY_CORRECT *NULLCMD HISTFILE TMPDIR TMPPREFIX LD_* DYLD_* GIT_* SSH_* SUDO_* XDG_* NPM_* YARN_* PNPM_* NODE_* BUN_* DENO_* PYTHON* PYTEST_* PIP_* UV_*
 		PERL* RUBY* GEM_* BUNDLE_* JAVA_* CARGO_* RUSTC* RUSTUP_* CGO_* GOENV GOROOT GOBIN GOWORK GOTOOLCHAIN GOCACHE* GOMODCACHE GOAUTH GO*SUMDB
-		CC CXX LD AR MAKE* LESS* DOCKER_* KUBECONFIG AIRLOCK_* CLAUDE_* CODEX_* GEMINI_* COPILOT_* CURSOR_*
+		CC CXX LD AR MAKE* LESS* DOCKER_* KUBECONFIG VIRTUAL_ENV AIRLOCK_* CLAUDE_* CODEX_* GEMINI_* COPILOT_* CURSOR_*
 		*PAGER *EDITOR VISUAL BROWSER *FLAGS *_OPTIONS *_OPTS *PROXY *_CONFIG *ASKPASS`)
 	isSetting = nameSet(`*_ENV *_LEVEL *_MODE *_PORT *_TIMEOUT *_SEED TEST_* LOG_*`)
 
@@ -55,7 +55,7 @@ func isRisky(name string, value Word, exported bool) bool {
 	case !exported:
 		return slices.Contains([]string{"path", "cdpath", "fpath", "module_path"}, name) || strings.HasSuffix(name, "_proxy") || strings.HasPrefix(name, "npm_")
 	}
-	return !isSetting(name) && !isDigits(value.Text) && !slices.Contains([]string{"true", "false", "yes", "no", "on", "off"}, value.Text)
+	return (!isSetting(name) || value.Unknown || strings.ContainsAny(value.Text, "/ ")) && !isDigits(value.Text) && !slices.Contains([]string{"true", "false", "yes", "no", "on", "off"}, value.Text)
 }
 
 // assignment spells NAME=value as one word, if it is risky.
@@ -91,7 +91,9 @@ func (a *analyzer) assigned(assign *syntax.Assign, in state) Word {
 	if assign.Append || assign.Naked || assign.Index != nil || assign.Array != nil || strings.Contains(value.Text, ":~") {
 		value = unknown("")
 	}
-	value.Part = a.part(assign)
+	if value.Part = a.part(assign); hasLiveSubscript(value.Text) {
+		a.Doubt(value.Part, subscriptDoubt)
+	}
 	return value
 }
 

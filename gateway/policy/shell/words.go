@@ -165,7 +165,8 @@ func (a *analyzer) glob(word Word, glob string, dirs []string) []Word {
 			names = []string{word.Text}
 		}
 		for _, name := range names {
-			failed = failed || !a.spend(len(name))
+			// A name that reads as an option could hide, or be hidden by, its neighbours.
+			failed = failed || !a.spend(len(name)) || name[0] == '-' && name != word.Text
 			matches = append(matches, Word{Text: name, Part: word.Part, globbed: true})
 		}
 	}

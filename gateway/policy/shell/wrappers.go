@@ -110,7 +110,7 @@ func runXargs(inv *invocation) outcome {
 			source = nil
 		}
 	}
-	if source != nil && source.null == null {
+	if source != nil && source.null == null && !slices.ContainsFunc(source.roots, func(w Word) bool { return strings.ContainsAny(w.Text, disk.Splitters) }) {
 		names := *source
 		names.filter.Split = !null
 		item.found = &names
