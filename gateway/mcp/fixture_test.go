@@ -29,6 +29,9 @@ func TestMain(m *testing.M) {
 	os.Exit(m.Run())
 }
 
+// web is not the default client, whose connections every test server closes when it stops.
+var web = &http.Client{Transport: new(http.Transport)}
+
 // A fixture is a gateway on a real gate and database, with one upstream, "up".
 type fixture struct {
 	*mcp.Gateway
@@ -130,7 +133,7 @@ func (f *fixture) request(method string, body io.Reader, header ...string) *resp
 	for pair := range slices.Chunk(header, 2) {
 		req.Header.Set(pair[0], pair[1])
 	}
-	res, err := http.DefaultClient.Do(req) //nolint:bodyclose // it ends with the test
+	res, err := web.Do(req) //nolint:bodyclose // it ends with the test
 	check(f.t, err)
 	return &response{f.t, res.StatusCode, res.Header, bufio.NewReader(res.Body), res.Body.Close}
 }
@@ -209,7 +212,7 @@ func (f *fixture) ranTimes(want int) {
 
 func (f *fixture) client(revision string, options *sdk.ClientOptions) *sdk.ClientSession {
 	f.t.Helper()
-	return connect(f.t, &sdk.StreamableClientTransport{Endpoint: f.url}, revision, options)
+	return connect(f.t, &sdk.StreamableClientTransport{Endpoint: f.url, HTTPClient: web}, revision, options)
 }
 
 func connect(t *testing.T, transport sdk.Transport, revision string, options *sdk.ClientOptions) *sdk.ClientSession {

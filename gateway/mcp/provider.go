@@ -1,6 +1,7 @@
 package mcp
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -73,12 +74,12 @@ type provider struct {
 }
 
 type status struct {
-	state   string
-	link    *link       // nil unless ok
-	tools   []*sdk.Tool // the last known, even while down
-	failure error       // why it last stopped
-	soon    bool        // it is worth waiting for
-	stale   chan struct{}
+	state       string
+	link        *link         // nil unless ok
+	tools       []*sdk.Tool   // the last known, even while down
+	why, output string        // why it last stopped and what it printed, redacted
+	soon        bool          // it is worth waiting for
+	stale       chan struct{} // closed when it is replaced
 }
 
 // startProvider lets the provider that it replaces, if any, exit first: they may share a port or a file.
@@ -101,7 +102,7 @@ func (g *Gateway) startProvider(name string, upstream Upstream, replaces *provid
 
 func (p *provider) current() *status { return p.status.Load() }
 
-// update wakes those who wait only once the catalog has the new tools.
+// update puts new tools in the catalog first, so that whoever sees the upstream ok finds them.
 func (p *provider) update(next status) {
 	next.stale = make(chan struct{})
 	previous := p.current()
@@ -120,7 +121,7 @@ func (p *provider) update(next status) {
 }
 
 func (p *provider) supervise(ctx context.Context) {
-	defer p.update(status{state: StateDown, failure: errStopped})
+	defer p.update(status{state: StateDown, why: errStopped.Error()})
 	// Many older servers exit on a first message other than initialize, so that is tried first.
 	revision, otherRevision := sessionRevision, statelessRevision
 	for backoff := firstBackoff; ctx.Err() == nil; backoff = min(2*backoff, maxBackoff) {
@@ -135,12 +136,13 @@ func (p *provider) supervise(ctx context.Context) {
 		if errors.Is(err, errHandshake) {
 			revision, otherRevision = otherRevision, revision
 		}
-		p.gateway.config.Logger.Warn("upstream stopped", "provider", p.name, "error", p.output.redact(err.Error()), "output", p.output.String(), "restart_in", backoff)
-		p.update(status{state: StateDown, failure: err, soon: backoff <= shortBackoff})
+		why, output := p.output.redact(err.Error()), p.output.String()
+		p.gateway.config.Logger.Warn("upstream stopped", "provider", p.name, "error", why, "output", output, "restart_in", backoff)
+		p.update(status{state: StateDown, why: why, output: output, soon: backoff <= shortBackoff})
 		select {
 		case <-ctx.Done():
 		case <-time.After(backoff):
-			p.update(status{state: StateStarting, failure: err, soon: true})
+			p.update(status{state: StateStarting, why: why, output: output, soon: true})
 		}
 	}
 }
@@ -175,8 +177,8 @@ func (p *provider) follow(ctx context.Context, link *link, revision string) erro
 		},
 	})
 	starting, cancel := context.WithTimeout(ctx, startLimit)
-	defer cancel()
 	session, err := client.Connect(starting, link.rest, &sdk.ClientSessionOptions{ProtocolVersion: revision})
+	cancel()
 	if _, refused := errors.AsType[*jsonrpc.Error](err); refused {
 		return fmt.Errorf("%w: %w", errHandshake, err)
 	} else if err != nil {
@@ -221,7 +223,7 @@ func listTools(ctx context.Context, session *sdk.ClientSession) ([]*sdk.Tool, er
 
 // awaitTools waits, at most until listBy, for an upstream that is on its way up.
 func (p *provider) awaitTools(ctx context.Context) {
-	if now := p.current(); now.state != StateOK && now.tools == nil {
+	if p.current().state != StateOK {
 		ctx, cancel := context.WithDeadline(ctx, p.listBy)
 		defer cancel()
 		_, _ = p.awaitLink(ctx)
@@ -237,7 +239,7 @@ func (p *provider) awaitLink(ctx context.Context) (*link, error) {
 			return now.link, nil
 		}
 		if now.state == StateDown && !now.soon {
-			return nil, fmt.Errorf("the call was not run: upstream %q is down: %s", p.name, p.output.redact(now.failure.Error()))
+			return nil, fmt.Errorf("the call was not run: upstream %q is down: %s", p.name, now.why)
 		}
 		if patience == nil {
 			patience = time.After(callPatience)
@@ -254,13 +256,9 @@ func (p *provider) awaitLink(ctx context.Context) (*link, error) {
 
 func (p *provider) health() Health {
 	now := p.current()
-	health := Health{Name: p.name, State: now.state}
-	if now.state == StateOK {
-		return health
+	output := now.output
+	if now.state == StateStarting {
+		output = cmp.Or(p.output.String(), output)
 	}
-	if now.failure != nil {
-		health.Detail = p.output.redact(now.failure.Error())
-	}
-	health.Detail = strings.TrimSpace(health.Detail + "\n" + p.output.String())
-	return health
+	return Health{Name: p.name, State: now.state, Detail: strings.TrimSpace(now.why + "\n" + output)}
 }

@@ -106,6 +106,20 @@ func TestASlowUpstreamDelaysNoOther(t *testing.T) {
 	contains(t, <-early, "echo {}")
 }
 
+func TestAnUpstreamMayStartAfterTheFirstList(t *testing.T) {
+	f := newFixture(t)
+	slow, ready := mcptest.New(t), filepath.Join(t.TempDir(), "ready")
+	slow.Env[mcptest.WaitFor] = ready
+	f.awaitState("up", mcp.StateOK)
+	f.SetUpstreams(map[string]mcp.Upstream{"up": f.up.Upstream, "slow": slow.Upstream})
+	session := f.client("2025-11-25", nil)
+	if tools := listed(t, session); tools["up_echo"] == nil || tools["slow_echo"] != nil {
+		t.Errorf("listed %v", tools)
+	}
+	check(t, os.WriteFile(ready, nil, 0o600))
+	mcptest.Eventually(t, "the slow upstream's tools", func() bool { return listed(t, session)["slow_echo"] != nil })
+}
+
 func TestJunkOnStdoutIsTolerated(t *testing.T) {
 	f := newFixture(t)
 	contains(t, f.call("up_noisy", "{}"), `"text":"done"`)

@@ -35,7 +35,7 @@ func startRelay(t *testing.T, relay mcp.Relay) *stdio {
 	return &stdio{toRelay, fromRelay, bufio.NewReader(fromRelay)}
 }
 
-func (f *fixture) relay() mcp.Relay { return mcp.Relay{URL: f.url, Transport: http.DefaultTransport} }
+func (f *fixture) relay() mcp.Relay { return mcp.Relay{URL: f.url, Transport: web.Transport} }
 
 func (s *stdio) send(line string) { fmt.Fprintln(s, line) }
 
@@ -111,10 +111,9 @@ func TestTheRelayExplainsARefusedToken(t *testing.T) {
 	server := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
 		http.Error(w, "unknown: "+r.Header.Get("Authorization"), http.StatusUnauthorized)
 	}))
-	client := startRelay(t, mcp.Relay{URL: server.URL, Token: "t", Transport: http.DefaultTransport})
+	client := startRelay(t, mcp.Relay{URL: server.URL, Token: "t", Transport: &http.Transport{DisableKeepAlives: true}})
 	contains(t, client.ask(callOf("up_echo", "{}")), `"isError":true`, "401 Unauthorized: unknown: Bearer t")
 	server.Close()
-	http.DefaultClient.CloseIdleConnections()
 	contains(t, client.ask(`{"jsonrpc":"2.0","id":1,"method":"tools/list"}`), `"error"`, "cannot reach the gate")
 }
 
