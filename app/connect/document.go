@@ -220,9 +220,9 @@ func isEmpty(v *hujson.Value) bool {
 	return text == "{}" || text == "[]"
 }
 
-// extensions reports whether the document has what standard JSON does not.
-func (d *document) extensions() (comments, trailingCommas bool) {
-	for v := range d.root.All() {
+// extensions reports whether root has what standard JSON does not.
+func extensions(root *hujson.Value) (comments, trailingCommas bool) {
+	for v := range root.All() {
 		extra := slices.Concat(v.BeforeExtra, v.AfterExtra)
 		switch container := v.Value.(type) {
 		case *hujson.Object:

@@ -83,7 +83,9 @@ func (c Client) add(doc *document, i Invocation) error {
 		}
 		all, wanted := c.hooksIn(doc), doc.value(c.group(i, event), 3)
 		at := slices.IndexFunc(all, func(h installed) bool {
-			return h.event == event && (!c.nested || len(elementsOf(member(h.group, "hooks"))) == 1)
+			alone := !c.nested || len(elementsOf(member(h.group, "hooks"))) == 1
+			commented, _ := extensions(&hujson.Value{Value: h.group.Value})
+			return h.event == event && alone && (!commented || canonical(*h.group) == canonical(wanted))
 		})
 		kept := len(elementsOf(list))
 		if at < 0 {

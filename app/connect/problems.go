@@ -92,7 +92,7 @@ func (c Client) faults(event string, all []installed) (faults []string) {
 
 // unreadable finds what makes the client itself reject its settings file.
 func (c Client) unreadable(doc *document) (problems []Problem) {
-	comments, commas := doc.extensions()
+	comments, commas := extensions(&doc.root)
 	for _, found := range []struct {
 		rejected  bool
 		what, fix string

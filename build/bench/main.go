@@ -22,6 +22,7 @@ import (
 var benchmarks = []benchmark{
 	{"mcp", benchMCP},
 	{"held", benchHeld},
+	{"hook", benchHook},
 }
 
 type benchmark struct {

@@ -115,6 +115,9 @@ func (c Command) consult(ctx context.Context, sender *client, e *event, at stage
 		return answer{}, err
 	}
 	q.Agent = c.Agent
+	if sender.name != c.Client && c.Token == "" {
+		q.Agent = cmp.Or(c.Agent, c.Client) // the agent is the one that was connected
+	}
 	t, err := translate(q)
 	if err != nil {
 		return answer{}, err

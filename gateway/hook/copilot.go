@@ -23,7 +23,7 @@ func refineCopilot(e *event, q *question) error {
 		}
 	}
 	// A patch comes as bare text, which no answer can replace.
-	if bytes.HasPrefix(q.Input, []byte(`"*** Begin Patch`)) {
+	if q.Input.Kind() == '"' && (q.Tool == "apply_patch" || q.Tool == "edit") && !bytes.HasPrefix(q.Input, []byte(`"{`)) {
 		q.Tool, q.Input, q.CanEdit = "apply_patch", slices.Concat([]byte(`{"input":`), q.Input, []byte("}")), false
 	}
 	q.unquoteInput()
