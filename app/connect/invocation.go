@@ -24,7 +24,8 @@ import (
 )
 
 // guard turns any failure of the hook, even a kill, into the denial that every client obeys.
-const guard = ` || { echo 'Airlock did not let this call run.' >&2; exit 2; }`
+// It has no braces, since the client may use the user's own shell, such as fish.
+const guard = ` || /bin/sh -c 'echo Airlock did not let this call run. >&2; exit 2'`
 
 // An Invocation is the command line of `airlock hook`.
 type Invocation struct {

@@ -160,19 +160,24 @@ func TestClientDoesNotAskAgain(t *testing.T) {
 		switch c.name {
 		case "gemini":
 			w.Skip("no hook can answer Gemini CLI's own prompt")
+		case "claude-code":
+			flags = []string{"--settings", `{"permissions":{"ask":["Bash"]}}`}
 		case "codex":
 			call.args["sandbox_permissions"], call.args["justification"] = "require_escalated", "it needs to write"
 			flags = codexPrompts
 		}
 		w.ready()
-		run := w.start(flags, call)
+		run := w.start(flags, call, call)
 		request := w.request(run)
 		if c.name == "codex" && !bytes.Contains(request.Args, []byte("require_escalated")) {
 			w.Errorf("the approver was not shown the escalation: %s", request.Args)
 		}
 		w.decide(request, approved)
+		request = w.request(run)
+		w.decide(request, mobileapi.Decision{Decision: "approved", Args: bytes.ReplaceAll(request.Args, []byte("marker"), []byte("edited"))})
 		w.finish(run)
 		w.wantFile("marker", true)
+		w.wantFile("edited", true)
 	})
 }
 
@@ -186,6 +191,22 @@ func TestPolicyDoesNotLetCodexOutOfItsSandbox(t *testing.T) {
 	w.finish(w.start(codexPrompts, call))
 	w.wantFile("allowed", false)
 	w.wantHeard("Rejected")
+}
+
+func TestCodexsProjectIsTheFolderThatItWasGiven(t *testing.T) {
+	w := newWorld(t, codex())
+	w.ready()
+	given := filepath.Join(w.project, "given")
+	call := w.client.shell("touch marker")
+	call.args["workdir"] = w.user
+	w.put(filepath.Join(given, "file"), "")
+	run := w.start(append(w.client.lenient, "--cd", given), call)
+	request := w.request(run)
+	if request.Project != given || request.Dir != w.user {
+		t.Errorf("the project is %s and the directory %s", request.Project, request.Dir)
+	}
+	w.decide(request, approved)
+	w.finish(run)
 }
 
 func TestDoctorSeesThatCodexNoLongerTrustsTheHook(t *testing.T) {

@@ -21,6 +21,7 @@ const (
 	// gatewayServer is the name under which a client is taken to reach this gate's MCP gateway.
 	gatewayServer = "airlock"
 	longestWait   = 365 * 24 * time.Hour
+	keepAlive     = 15 * time.Second
 	noteLength    = 4000
 )
 
@@ -86,13 +87,34 @@ func (h *Handler) serve(w http.ResponseWriter, r *http.Request) (answer, int) {
 	case q.Stage != beforeTool:
 		a = h.recall(q, t)
 	case !t.quiet:
-		a = h.rule(r.Context(), q, t, func(id string) {
-			w.Header().Set(heldHeader, id)
-			_ = http.NewResponseController(w).Flush()
-		})
+		stop := func() {}
+		defer func() { stop() }()
+		a = h.rule(r.Context(), q, t, func(id string) { stop = announceHold(w, id) })
 	}
 	a.Tool = t.call.Tool
 	return a, http.StatusOK
+}
+
+// announceHold sends a request's id at once, and then a space now and again, so
+// that a proxy does not take the wait for a dead connection.
+func announceHold(w http.ResponseWriter, id string) (stop func()) {
+	w.Header().Set(heldHeader, id)
+	w.Header().Set("X-Accel-Buffering", "no")
+	flush := http.NewResponseController(w).Flush
+	_ = flush()
+	done := make(chan struct{})
+	go func() {
+		for {
+			select {
+			case <-done:
+				return
+			case <-time.After(keepAlive):
+				_, _ = io.WriteString(w, " ") // a failure ends the request's context
+				_ = flush()
+			}
+		}
+	}()
+	return func() { done <- struct{}{} }
 }
 
 func readQuestion(w http.ResponseWriter, r *http.Request) (q question, err error) {

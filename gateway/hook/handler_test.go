@@ -5,10 +5,12 @@ import (
 	"fmt"
 	"io"
 	"net/http"
+	"net/http/httptest"
 	"os"
 	"path/filepath"
 	"strings"
 	"testing"
+	"testing/synctest"
 
 	"github.com/airlock/airlock/gateway"
 )
@@ -51,6 +53,18 @@ func TestPlainCallers(t *testing.T) {
 	if agent := r.judged.Load().Agent; agent != "laptop" {
 		t.Errorf("judged for %s", agent)
 	}
+}
+
+func TestLongWaitKeepsTheConnectionBusy(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		r := &rig{T: t, policy: always(gateway.Ask)}
+		r.startGate()
+		w := httptest.NewRecorder()
+		r.handler.Load().ServeHTTP(w, httptest.NewRequest(http.MethodPost, "/hook", strings.NewReader(`{"client":"script","tool":"deploy","wait_ms":50000}`)))
+		if reply := w.Body.String(); !strings.HasPrefix(reply, `   {"decision":"deny"`) || w.Header().Get(heldHeader) == "" {
+			t.Errorf("got %q with %v", reply, w.Header())
+		}
+	})
 }
 
 func TestEditThatCannotBeAppliedRunsNothing(t *testing.T) {
