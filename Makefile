@@ -72,7 +72,7 @@ bench: build desktop modules
 
 interop: build
 	@build/setup.sh node
-	go test -tags interop ./build/interop
+	go test -tags interop -count=1 -timeout 30m ./build/interop
 
 modules:
 	@build/setup.sh node modules
