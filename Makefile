@@ -9,7 +9,7 @@ ifeq ($(SYSTEM),Darwin)
 export CGO_LDFLAGS += -framework UniformTypeIdentifiers
 endif
 
-.PHONY: run build desktop app test lint test-go test-frontend test-desktop cross bench interop modules
+.PHONY: run build desktop app test lint test-go test-examples test-frontend test-desktop cross bench interop modules
 .NOTPARALLEL:
 
 ifeq ($(SYSTEM),Darwin)
@@ -34,17 +34,23 @@ desktop:
 app: build desktop
 	build/darwin/bundle.sh
 
-test: lint test-go test-frontend test-desktop cross
+test: lint test-go test-examples test-frontend test-desktop cross
 
 lint:
 	@build/setup.sh desktop lint
 	$(LINT) ./...
-	$(LINT) --build-tags $(DESKTOP_TAGS),interop . ./app/... ./build/...
+	$(LINT) --build-tags $(DESKTOP_TAGS),interop,examples . ./app/... ./build/... ./docs/examples
 
 test-go:
 	@build/setup.sh compiler redis bus
 	go test -race ./gateway/... ./mobileapi/...
-	go test $$(go list ./... | grep -Ev '/airlock/(gateway|mobileapi|frontend/node_modules)(/|$$)')
+	go test $$(go list ./... | grep -Ev '/airlock/(gateway|mobileapi|docs|frontend/node_modules)(/|$$)')
+
+test-examples:
+	@build/setup.sh node examples
+	cd docs/examples && npm run check
+	cd docs/examples/python && black --check -q . && flake8 --max-line-length 88 . && mypy --strict --cache-dir /dev/null .
+	go test -count=1 -tags examples ./docs/examples
 
 test-frontend: build modules
 	@build/setup.sh browser
@@ -66,7 +72,7 @@ cross:
 	GOOS=darwin GOARCH=arm64 CGO_ENABLED=0 go build ./...
 
 bench: build desktop modules
-	@build/setup.sh browser xvfb
+	@build/setup.sh browser xvfb redis
 	go run ./build/bench
 	$(NPM) run bench
 

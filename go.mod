@@ -155,4 +155,7 @@ require (
 	modernc.org/memory v1.12.1 // indirect
 )
 
-ignore ./frontend/node_modules
+ignore (
+	./docs/examples/node_modules
+	./frontend/node_modules
+)

@@ -1,6 +1,6 @@
 #!/bin/sh
 # Installs whichever of the named needs are missing, and says so.
-# Usage: build/setup.sh compiler|desktop|lint|node|modules|browser|redis|bus|xvfb...
+# Usage: build/setup.sh compiler|desktop|lint|node|modules|examples|browser|redis|bus|xvfb...
 set -eu
 cd "$(dirname "$0")/.."
 
@@ -64,11 +64,21 @@ need_node() {
 }
 
 # npm ci writes its own copy of the lock file last.
+npm_packages() {
+	installed=$1/node_modules/.package-lock.json
+	[ ! -f "$installed" ] || [ -n "$(find "$1/package-lock.json" -newer "$installed")" ] || return 0
+	say "installing the packages of $1"
+	(cd "$1" && npm ci --no-audit --no-fund)
+}
+
 need_modules() {
-	installed=frontend/node_modules/.package-lock.json
-	[ ! -f $installed ] || [ -n "$(find frontend/package-lock.json -newer $installed)" ] || return 0
-	say "installing the front end's packages"
-	(cd frontend && npm ci --no-audit --no-fund)
+	npm_packages frontend
+}
+
+need_examples() {
+	npm_packages docs/examples
+	debian python3 black flake8 mypy
+	have black && have flake8 && have mypy || fail "install Python 3.9 or later, with black, flake8 and mypy"
 }
 
 need_browser() {

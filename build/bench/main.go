@@ -23,6 +23,8 @@ var benchmarks = []benchmark{
 	{"mcp", benchMCP},
 	{"held", benchHeld},
 	{"hook", benchHook},
+	{"library", benchLibrary},
+	{"redis", benchRedis},
 }
 
 type benchmark struct {
@@ -44,6 +46,8 @@ func main() {
 	var err error
 	if os.Getenv(upstreamVariable) != "" {
 		err = serveUpstream()
+	} else if url := os.Getenv(waiterVariable); url != "" {
+		err = waitOnRedis(url)
 	} else {
 		err = run(os.Args[1:])
 	}

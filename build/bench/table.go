@@ -28,7 +28,11 @@ func (t *table) time(what string, took, limit time.Duration) {
 	if limit > 0 && took > limit {
 		t.misses = append(t.misses, fmt.Errorf("%s: %s is over the limit of %s", what, took, limit))
 	}
-	t.rows = append(t.rows, fmt.Sprintf("%s\t%s\t%s\t", what, figure(took.Seconds()*1000, "ms"), against))
+	shown := figure(took.Seconds()*1e3, "ms")
+	if took < 100*time.Microsecond {
+		shown = figure(took.Seconds()*1e6, "µs")
+	}
+	t.rows = append(t.rows, fmt.Sprintf("%s\t%s\t%s\t", what, shown, against))
 }
 
 func figure(value float64, unit string) string {

@@ -47,6 +47,9 @@ func (c *Client) Propose(ctx context.Context, call gateway.Call, terms gateway.T
 	if err := call.Check(); err != nil {
 		return proposal, err
 	}
+	if len(call.Machine) == 0 {
+		call.Machine = nil
+	}
 	body, err := encode(proposeBody{
 		Tool: call.Tool, Session: call.Session, Dir: call.Dir, Project: call.Project, Reason: call.Reason, Machine: []byte(call.Machine),
 		Key: cmp.Or(terms.Key, rand.Text()), Escalate: terms.Escalation,
