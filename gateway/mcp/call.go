@@ -11,8 +11,6 @@ import (
 	"github.com/airlock/airlock/gateway"
 )
 
-var errUnknownTool = errors.New("unknown tool")
-
 // serveCall is the only way to an upstream's tools.
 func (g *Gateway) serveCall(w http.ResponseWriter, r *http.Request, agent string, message object) {
 	id, params := message.find("id").value, message.find("params").members
@@ -25,7 +23,7 @@ func (g *Gateway) serveCall(w http.ResponseWriter, r *http.Request, agent string
 	defer done()
 	reply := newReply(w, id, meta.find("progressToken").value, r.Header.Get(revisionHeader) >= statelessRevision)
 
-	call := gateway.Call{Agent: agent, Args: []byte("{}"), Session: sessionOf(r, meta), Project: projectOf(r)}
+	call := gateway.Call{Agent: agent, Tool: params.text("name"), Args: []byte("{}"), Session: sessionOf(r, meta), Project: projectOf(r)}
 	if args := params.find("arguments").value; args != nil && kind(args) != 'n' {
 		call.Args, call.Reason = CutReason(args)
 	}
@@ -33,7 +31,7 @@ func (g *Gateway) serveCall(w http.ResponseWriter, r *http.Request, agent string
 	switch {
 	case ctx.Err() != nil:
 		reply.drop()
-	case errors.Is(err, errUnknownTool), errors.Is(err, gateway.ErrInvalid):
+	case errors.Is(err, ErrUnknownTool), errors.Is(err, gateway.ErrInvalid):
 		reply.refuse(fault(jsonrpc.CodeInvalidParams, err.Error()))
 	case err != nil:
 		reply.answer(failure(err))
@@ -44,8 +42,7 @@ func (g *Gateway) serveCall(w http.ResponseWriter, r *http.Request, agent string
 
 // call judges a call and runs it. An error means that it was not sent upstream.
 func (g *Gateway) call(ctx context.Context, call gateway.Call, params object, reply *reply) (answer, error) {
-	name := params.text("name")
-	target, err := g.find(ctx, name)
+	target, err := g.find(ctx, call.Tool)
 	if err != nil {
 		return answer{}, err
 	}
@@ -58,16 +55,23 @@ func (g *Gateway) call(ctx context.Context, call gateway.Call, params object, re
 		reply.release()
 	}
 	// The wait comes before Run, which checks last that the caller and the policy still agree.
-	link, err := g.connect(ctx, target.provider.name)
-	if err != nil {
-		command.Discard(err.Error())
-		return answer{}, err
+	var link *link
+	if target.local == nil {
+		if link, err = g.connect(ctx, target.provider.name); err != nil {
+			command.Discard(err.Error())
+			return answer{}, err
+		}
 	}
 	var result answer
 	err = command.Run(ctx, func(ctx context.Context, approved gateway.Call) error {
 		args, _ := CutReason(approved.Args) // a hook's command may still have it
 		var err error
-		if result, err = link.callTool(ctx, target.ownName, args, params, reply.upstreamProgress()); err != nil {
+		if approved.Args = args; target.local != nil {
+			result, err = target.local.run(ctx, approved)
+		} else {
+			result, err = link.callTool(ctx, target.ownName, args, params, reply.upstreamProgress())
+		}
+		if err != nil {
 			result = failure(err)
 		} else {
 			err = result.err()
@@ -89,7 +93,7 @@ func (g *Gateway) find(ctx context.Context, name string) (*tool, error) {
 	if found := tools.byName[name]; found != nil {
 		return found, nil
 	}
-	why := fmt.Errorf("%w %.128q", errUnknownTool, name)
+	why := fmt.Errorf("%w %.128q", ErrUnknownTool, name)
 	for _, p := range tools.candidates(name) {
 		if _, err := p.awaitLink(ctx); err != nil {
 			why = err

@@ -3,6 +3,7 @@ package mcp
 import (
 	"cmp"
 	"crypto/sha256"
+	"encoding/json"
 	"fmt"
 	"slices"
 	"strings"
@@ -16,13 +17,14 @@ const maxNameLength = 64
 
 // A catalog is the table of tools at one moment. It never changes.
 type catalog struct {
-	providers []*provider // by name
-	tools     []*tool     // by provider, then in the upstream's order
-	byName    map[string]*tool
+	providers []*provider      // by name
+	tools     []*tool          // by provider, then in the upstream's order
+	byName    map[string]*tool // by the name that clients know, and by "provider/tool"
 }
 
 type tool struct {
-	provider *provider
+	provider *provider // nil for a local tool
+	local    *LocalTool
 	ownName  string // as the upstream knows it
 	fullName string // "provider/tool", as policy knows it
 	listing  *sdk.Tool
@@ -30,12 +32,18 @@ type tool struct {
 	heldListing func() *sdk.Tool
 }
 
-func newCatalog(providers []*provider) *catalog {
+func newCatalog(providers []*provider, locals []LocalTool) *catalog {
 	slices.SortFunc(providers, func(a, b *provider) int { return cmp.Compare(a.name, b.name) })
 	c := &catalog{providers: providers, byName: map[string]*tool{}}
-	names := make([]string, len(providers))
-	for i, p := range providers {
-		names[i] = p.name
+	var names []string
+	for _, p := range providers {
+		names = append(names, p.name)
+	}
+	for _, local := range locals {
+		provider, own, _ := strings.Cut(local.Name, "/")
+		listed := sdk.Tool{Description: local.Description}
+		_ = json.Unmarshal(local.InputSchema, &listed.InputSchema)
+		c.add(&tool{local: &local, ownName: own, fullName: local.Name}, listed, exposedNames(provider, []string{own}, names)[0])
 	}
 	for _, p := range providers {
 		listed := p.current().tools
@@ -44,16 +52,18 @@ func newCatalog(providers []*provider) *catalog {
 			own[i] = t.Name
 		}
 		for i, name := range exposedNames(p.name, own, names) {
-			if c.byName[name] != nil {
-				continue
-			}
-			listing := listingOf(*listed[i], name)
-			t := &tool{provider: p, ownName: own[i], fullName: p.name + "/" + own[i], listing: listing}
-			t.heldListing = sync.OnceValue(func() *sdk.Tool { return withReason(*listing) })
-			c.tools, c.byName[name] = append(c.tools, t), t
+			c.add(&tool{provider: p, ownName: own[i], fullName: p.name + "/" + own[i]}, *listed[i], name)
 		}
 	}
 	return c
+}
+
+func (c *catalog) add(t *tool, listed sdk.Tool, name string) {
+	if c.byName[name] == nil && c.byName[t.fullName] == nil {
+		t.listing = listingOf(listed, name)
+		t.heldListing = sync.OnceValue(func() *sdk.Tool { return withReason(*t.listing) })
+		c.tools, c.byName[name], c.byName[t.fullName] = append(c.tools, t), t, t
+	}
 }
 
 // exposedNames returns the names by which clients know one provider's tools.
@@ -110,6 +120,6 @@ func mark(name string) string { return fmt.Sprintf("%.4x", sha256.Sum256([]byte(
 func (c *catalog) candidates(name string) []*provider {
 	return slices.DeleteFunc(slices.Clone(c.providers), func(p *provider) bool {
 		prefix := legal(p.name)
-		return !strings.HasPrefix(name, prefix+"_") && !strings.HasPrefix(name, prefix+"-"+mark(p.name))
+		return !strings.HasPrefix(name, p.name+"/") && !strings.HasPrefix(name, prefix+"_") && !strings.HasPrefix(name, prefix+"-"+mark(p.name))
 	})
 }

@@ -50,8 +50,9 @@ type Gateway struct {
 	stop        context.CancelFunc
 	supervisors sync.WaitGroup
 
-	mu        sync.Mutex // guards providers, and is held to replace the catalog
+	mu        sync.Mutex // guards the rest, and is held to replace the catalog
 	providers map[string]*provider
+	locals    []LocalTool
 }
 
 // New returns a gateway with no upstreams.
@@ -64,7 +65,7 @@ func New(config Config) *Gateway {
 	}
 	g.closing, g.stop = context.WithCancel(context.Background())
 	g.draining, g.drain = context.WithCancel(g.closing)
-	g.catalog.Store(newCatalog(nil))
+	g.catalog.Store(newCatalog(nil, nil))
 	g.server, g.lifecycle = g.newLifecycle()
 	return g
 }
@@ -98,7 +99,7 @@ func (g *Gateway) SetUpstreams(upstreams map[string]Upstream) {
 // refresh publishes a change in the providers, their tools or their health.
 func (g *Gateway) refresh() {
 	g.mu.Lock()
-	g.catalog.Store(newCatalog(slices.Collect(maps.Values(g.providers))))
+	g.catalog.Store(newCatalog(slices.Collect(maps.Values(g.providers)), g.locals))
 	g.mu.Unlock()
 	g.announceTools()
 	g.announceHealth()
