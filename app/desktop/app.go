@@ -163,8 +163,9 @@ func (a *app) runTray() {
 	} else if runtime.GOOS == "darwin" {
 		a.window.show() // leaving the Dock can send the window to the back
 	}
+	var planner tray.Planner
 	a.watch(func(state link.State, preferences preferences) {
-		icon.Draw(tray.Plan(state, tray.Settings{DoNotDisturb: preferences.DoNotDisturb, LaunchAtLogin: preferences.LaunchAtLogin}, time.Now()))
+		icon.Draw(planner.Plan(state, tray.Settings{DoNotDisturb: preferences.DoNotDisturb, LaunchAtLogin: preferences.LaunchAtLogin}, time.Now()))
 	})
 }
 

@@ -87,8 +87,8 @@ func (a *app) runWails() (err error) {
 	api.Handle("/mobile/", a.link)
 	return wails.Run(&options.App{
 		Title:       "Airlock",
-		Width:       880,
-		Height:      720,
+		Width:       980,
+		Height:      660,
 		MinWidth:    380,
 		MinHeight:   420,
 		StartHidden: a.options.Hidden,

@@ -1,8 +1,11 @@
 package link
 
 import (
+	"context"
 	"errors"
 	"net/http/httptest"
+	"os"
+	"path/filepath"
 	"strings"
 	"testing"
 
@@ -77,6 +80,19 @@ func TestPairByTokenLeavesThatTokenValid(t *testing.T) {
 	check(t, remote.Forget(t.Context()))
 	_, err = admin.Health(t.Context())
 	check(t, err)
+}
+
+func TestFailedDownloadLeavesTheOldFile(t *testing.T) {
+	admin := serve(t)
+	link := run(t, Config{OpenLocal: func(context.Context) (Gate, error) { return Gate{Client: admin, Close: func() {}}, nil }}, Remote{})
+	path := filepath.Join(t.TempDir(), "grants.json")
+	check(t, link.Download(t.Context(), "/mobile/grants", path))
+	if err := link.Download(t.Context(), "/mobile/nothing", path); err == nil {
+		t.Error("a missing route was saved")
+	}
+	if saved, err := os.ReadFile(path); string(saved) != `{"grants":[]}` {
+		t.Errorf("the file has %q: %v", saved, err)
+	}
 }
 
 func TestParseAddress(t *testing.T) {

@@ -3,7 +3,6 @@ package tray
 
 import (
 	"fmt"
-	"slices"
 	"strings"
 	"time"
 
@@ -40,10 +39,12 @@ type Item struct {
 	Choice
 	Label   string
 	Checked bool
+	Hidden  bool
 	Items   []Item
 }
 
-// A View is all that the tray shows.
+// A View is all that the tray shows. Every view has the same top-level items,
+// some of them hidden: a panel may leave a submenu blank if it is added later.
 type View struct {
 	Icon    icon.Look
 	Tooltip string
@@ -53,12 +54,10 @@ type View struct {
 // Settings are the menu's check boxes.
 type Settings struct{ DoNotDisturb, LaunchAtLogin bool }
 
-const mostListed = 8
-
 var space = wording.Space{Columns: 64, Rows: 8}
 
 // Plan returns the tray for state.
-func Plan(state link.State, settings Settings, now time.Time) View {
+func (p *Planner) Plan(state link.State, settings Settings, now time.Time) View {
 	look, status := icon.Look{Count: len(state.Pending)}, wording.Waiting(len(state.Pending))
 	switch {
 	case !state.Connected && state.Problem == "":
@@ -69,25 +68,25 @@ func Plan(state link.State, settings Settings, now time.Time) View {
 		look.Paused, status = true, "Paused: every call is denied"
 	}
 
-	items := []Item{{Label: status}}
-	if state.Remote != "" {
-		items = append(items, Item{Label: wording.Cut("Gate: "+gateway.VisibleLine(state.Remote), space.Columns)})
+	// The emergency stop is above the requests, so that they never move it.
+	items := []Item{
+		{Label: "Open Airlock", Choice: Choice{Action: Review}},
+		{Label: "Deny all and pause", Choice: Choice{Action: Pause}, Hidden: !state.Connected || state.Paused},
+		{Label: "Resume", Choice: Choice{Action: Resume}, Hidden: !state.Paused},
+		{},
+		{Label: wording.Cut("Gate: "+gateway.VisibleLine(state.Remote), space.Columns), Hidden: state.Remote == ""},
+		{Label: status},
 	}
-	for _, request := range state.Pending[:min(len(state.Pending), mostListed)] {
-		items = append(items, requestItem(request, now))
-	}
-	if more := len(state.Pending) - mostListed; more > 0 {
-		items = append(items, Item{Label: fmt.Sprintf("%d more…", more), Choice: Choice{Action: Review}})
-	}
-
-	items = append(items, Item{}, Item{Label: "Open Airlock", Choice: Choice{Action: Review}})
-	switch {
-	case state.Paused:
-		items = append(items, Item{Label: "Resume", Choice: Choice{Action: Resume}})
-	case state.Connected:
-		items = append(items, Item{Label: "Deny all and pause", Choice: Choice{Action: Pause}})
+	unlisted := len(state.Pending)
+	for _, request := range p.seat(state.Pending, now) {
+		if request == nil {
+			items = append(items, Item{Label: "…", Hidden: true, Items: []Item{{Label: "…"}}})
+		} else {
+			items, unlisted = append(items, requestItem(request, now)), unlisted-1
+		}
 	}
 	items = append(items,
+		Item{Label: fmt.Sprintf("%d more…", unlisted), Choice: Choice{Action: Review}, Hidden: unlisted == 0},
 		Item{},
 		Item{Label: "Do not disturb", Choice: Choice{Action: ToggleDoNotDisturb}, Checked: settings.DoNotDisturb},
 		Item{Label: "Launch at login", Choice: Choice{Action: ToggleLaunchAtLogin}, Checked: settings.LaunchAtLogin},
@@ -102,12 +101,12 @@ func requestItem(request *link.Request, now time.Time) Item {
 	// The call's lines open its card. Items that did nothing would be too dim to read.
 	review := Choice{Review, request.ID}
 	items := []Item{{Label: text.Title}}
-	for _, line := range append(text.Lines, wording.Why(request, space.Columns)) {
-		if line != "" {
-			items = append(items, Item{Label: line, Choice: review})
-		}
+	for _, line := range text.Lines {
+		items = append(items, Item{Label: line, Choice: review})
 	}
-	items = append(items, Item{})
+	if why := wording.Why(request, space.Columns); why != "" {
+		items = append(items, Item{Label: why})
+	}
 	if text.Whole {
 		items = append(items, Item{Label: "Approve", Choice: Choice{Approve, request.ID}})
 	}
@@ -117,13 +116,6 @@ func requestItem(request *link.Request, now time.Time) Item {
 	)
 	label := wording.Cut(text.Title+" · "+text.Lines[0], 52) + " — " + wording.RoughCountdown(request.Deadline, now)
 	return Item{Label: label, Items: items}
-}
-
-// sameChoices reports whether each line of a does what that line of b does.
-func sameChoices(a, b []Item) bool {
-	return slices.EqualFunc(a, b, func(a, b Item) bool {
-		return a.Choice == b.Choice && (a.Label == "") == (b.Label == "") && sameChoices(a.Items, b.Items)
-	})
 }
 
 // escapeMnemonics keeps a menu from swallowing the character that marks a shortcut on that OS.

@@ -6,10 +6,15 @@ import (
 	"testing"
 	"time"
 
+	"pgregory.net/rapid"
+
 	"github.com/airlock/airlock/app/desktop/icon"
 	"github.com/airlock/airlock/app/desktop/link"
 	"github.com/airlock/airlock/mobileapi"
 )
+
+// fixed is the number of items before the first request.
+const fixed = 6
 
 var now = time.Date(2030, 5, 6, 9, 0, 0, 0, time.UTC)
 
@@ -24,21 +29,25 @@ func waiting(ids ...string) link.State {
 	return state
 }
 
+func plan(state link.State) View { return new(Planner).Plan(state, Settings{}, now) }
+
 func labels(items []Item) (labels []string) {
 	for _, item := range items {
-		labels = append(labels, item.Label)
+		if !item.Hidden {
+			labels = append(labels, item.Label)
+		}
 	}
 	return labels
 }
 
 func TestRequestsOfferApproveOnlyWhenWhole(t *testing.T) {
-	items := Plan(waiting("a", "cut"), Settings{}, now).Items
-	if want := "codex · exec/run · command: ls — 2 min left"; items[1].Label != want {
-		t.Errorf("label %q, want %q", items[1].Label, want)
+	items := plan(waiting("a", "cut")).Items
+	if want := "codex · exec/run · command: ls — 2 min left"; items[fixed].Label != want {
+		t.Errorf("label %q, want %q", items[fixed].Label, want)
 	}
-	about := []string{"codex · exec/run", "command: ls", "shop · session s1", "it is new", ""}
+	about := []string{"codex · exec/run", "command: ls", "shop · session s1", "it is new"}
 	for i, actions := range [][]string{{"Approve", "Deny", "Review…"}, {"Deny", "Review…"}} {
-		if got := labels(items[1+i].Items); !slices.Equal(got, slices.Concat(about, actions)) {
+		if got := labels(items[fixed+i].Items); !slices.Equal(got, slices.Concat(about, actions)) {
 			t.Errorf("request %d has %q", i, got)
 		}
 	}
@@ -59,20 +68,40 @@ func TestStates(t *testing.T) {
 		"Not connected: open Airlock to see why": {link.State{Problem: "port taken"}, icon.Look{Disconnected: true}},
 		"Gate: https://gate":                     {link.State{Remote: "https://gate"}, icon.Look{Disconnected: true}},
 	} {
-		if view := Plan(test.state, Settings{}, now); view.Icon != test.look || !slices.Contains(labels(view.Items), item) {
+		if view := plan(test.state); view.Icon != test.look || !slices.Contains(labels(view.Items), item) {
 			t.Errorf("want %+v and %q, got %+v and %q", test.look, item, view.Icon, labels(view.Items))
 		}
 	}
 }
 
-func TestAnItemIsNeverReusedForAnotherRequest(t *testing.T) {
-	before := Plan(waiting("a"), Settings{}, now).Items
-	if !sameChoices(before, Plan(waiting("a"), Settings{DoNotDisturb: true}, now.Add(time.Minute)).Items) {
-		t.Error("a countdown or a check box rebuilds the menu")
-	}
-	if sameChoices(before, Plan(waiting("b"), Settings{}, now).Items) {
-		t.Error("a request that looks the same takes over the items of another")
-	}
+func TestALineNeverTurnsIntoAnotherRequest(t *testing.T) {
+	rapid.Check(t, func(t *rapid.T) {
+		var planner Planner
+		var owners [seatCount]string
+		var seen [seatCount]time.Time
+		clock, skeleton := now, len(plan(link.State{}).Items)
+		for _, ids := range rapid.SliceOf(rapid.SliceOfDistinct(rapid.StringMatching("[a-l]"), rapid.ID)).Draw(t, "queues") {
+			clock = clock.Add(time.Duration(rapid.IntRange(0, 3).Draw(t, "seconds")) * time.Second)
+			items := planner.Plan(waiting(ids...), Settings{}, clock).Items
+			if len(items) != skeleton {
+				t.Fatalf("%d items, want %d", len(items), skeleton)
+			}
+			listed := map[string]bool{}
+			for i, item := range items[fixed:][:seatCount] {
+				if item.Hidden {
+					continue
+				}
+				id := item.Items[1].Request
+				if listed[id] || !slices.Contains(ids, id) || id != owners[i] && clock.Sub(seen[i]) < vacancy {
+					t.Fatalf("line %d went from %q to %q after %v", i, owners[i], id, clock.Sub(seen[i]))
+				}
+				listed[id], owners[i], seen[i] = true, id, clock
+			}
+			if more := items[fixed+seatCount]; more.Hidden != (len(listed) == len(ids)) {
+				t.Fatalf("%d of %d are listed, and %+v", len(listed), len(ids), more)
+			}
+		}
+	})
 }
 
 func TestMnemonics(t *testing.T) {

@@ -18,8 +18,8 @@ import (
 var begin func()
 
 // systray.Run would replace Wails' application delegate.
-func start(ready func()) error {
-	begin, _ = systray.RunWithExternalLoop(ready, nil)
+func start(build func()) error {
+	begin, _ = systray.RunWithExternalLoop(build, nil)
 	C.airlockEnterMenuBar()
 	return nil
 }

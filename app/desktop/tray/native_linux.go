@@ -7,7 +7,7 @@ import (
 	"github.com/airlock/airlock/app/desktop/icon"
 )
 
-func start(ready func()) error {
+func start(build func()) error {
 	// Without a bus systray would start one, or fail in silence.
 	bus, err := host.SessionBus()
 	if err != nil {
@@ -16,10 +16,9 @@ func start(ready func()) error {
 	bus.Close()
 	// The title at the start is also the id by which a panel remembers the icon.
 	systray.SetTitle("Airlock")
-	setIcon(icon.Look{Disconnected: true})
+	build() // first, so that the panel never sees half a menu
 	begin, _ := systray.RunWithExternalLoop(nil, nil)
 	begin()
-	ready()
 	return nil
 }
 

@@ -8,11 +8,11 @@ import (
 	"github.com/airlock/airlock/app/desktop/icon"
 )
 
-func start(ready func()) error {
+func start(build func()) error {
 	go func() {
 		// A window's messages reach only the thread that made it.
 		runtime.LockOSThread()
-		systray.Run(ready, nil)
+		systray.Run(build, nil)
 	}()
 	return nil
 }
