@@ -75,6 +75,9 @@ bench: build desktop modules
 	@build/setup.sh browser xvfb redis
 	go run ./build/bench
 	$(NPM) run bench
+ifeq ($(SYSTEM),Linux)
+	$(NPM) run bench:desktop
+endif
 
 interop: build
 	@build/setup.sh node

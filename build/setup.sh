@@ -98,7 +98,7 @@ need_bus() {
 
 need_xvfb() {
 	need_bus
-	debian xvfb xdotool libglib2.0-bin dunst openbox xfce4-panel gnome-keyring imagemagick fonts-dejavu-core
+	debian xvfb xdotool xclip libglib2.0-bin dunst openbox xfce4-panel gnome-keyring imagemagick fonts-dejavu-core
 }
 
 for need; do
