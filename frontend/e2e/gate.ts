@@ -107,7 +107,7 @@ export class Gate {
   async started(child: ChildProcess) {
     await until("the gate to start", () => {
       if (child.exitCode !== null) throw new Error(`the gate exited:\n${this.log}`);
-      return existsSync(join(this.home, "gate.json")) && this.running.pid === child.pid;
+      return existsSync(join(this.home, "gate.json")) && this.running.pid === child.pid && this.running.agentUrl;
     });
   }
 
