@@ -39,7 +39,7 @@ func (b *Bridge) Shell() Shell {
 	return shellOf(state, preferences)
 }
 
-// Ready says that the page has painted and listens for events.
+// Ready says that the page has rendered and listens for events.
 func (b *Bridge) Ready() {
 	b.app.options.Logger.Info("the window is ready")
 	b.app.window.ready()

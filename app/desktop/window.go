@@ -13,9 +13,9 @@ type window struct {
 	opened chan struct{}
 	ctx    context.Context // Wails' own; set before opened is closed
 
-	mu      sync.Mutex // guards the rest
-	painted bool
-	wanted  *string // the card to show once the page can hear of it
+	mu       sync.Mutex // guards the rest
+	rendered bool
+	waiting  []func() // what to do once the page has rendered
 }
 
 func (w *window) open(ctx context.Context) {
@@ -32,8 +32,11 @@ func (w *window) emit(event string, value any) { wails.EventsEmit(w.context(), e
 
 func (w *window) hide() { wails.WindowHide(w.context()) }
 
-// show brings the window to the front, also when it is hidden or minimised.
-func (w *window) show() {
+// show brings the window to the front, also when it is hidden or minimised. Any
+// sooner, Wails' own hiding of the window at the start could undo it.
+func (w *window) show() { w.onceRendered(w.raise) }
+
+func (w *window) raise() {
 	ctx := w.context()
 	switch runtime.GOOS {
 	case "darwin":
@@ -51,22 +54,26 @@ func (w *window) show() {
 // review shows the window on a request's card, or with no id on the queue.
 func (w *window) review(id string) {
 	w.show()
+	w.onceRendered(func() { w.emit("review", id) })
+}
+
+func (w *window) onceRendered(act func()) {
 	w.mu.Lock()
 	defer w.mu.Unlock()
-	if w.painted {
-		w.emit("review", id)
+	if w.rendered {
+		act()
 	} else {
-		w.wanted = &id
+		w.waiting = append(w.waiting, act)
 	}
 }
 
 func (w *window) ready() {
 	w.mu.Lock()
 	defer w.mu.Unlock()
-	if w.wanted != nil {
-		w.emit("review", *w.wanted)
+	for _, act := range w.waiting {
+		act()
 	}
-	w.painted, w.wanted = true, nil
+	w.rendered, w.waiting = true, nil
 }
 
 // confirm asks a question. GTK reads it as a format string, so it must be our own text.

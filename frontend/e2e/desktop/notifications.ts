@@ -21,6 +21,8 @@ dmenu = ${menu}
 markup = full
 stack_duplicates = false
 show_indicators = no
+[urgency_normal]
+timeout = 1
 `;
 
 const notifyCall =
