@@ -10,6 +10,7 @@ import (
 
 	"github.com/airlock/airlock/app/home"
 	"github.com/airlock/airlock/app/server"
+	"github.com/airlock/airlock/gateway/channel"
 )
 
 func serveCommand() *cobra.Command {
@@ -25,15 +26,16 @@ func serveCommand() *cobra.Command {
 			}
 			ctx, stop := untilInterrupted(cmd)
 			defer stop()
-			log := slog.New(slog.NewTextHandler(cmd.ErrOrStderr(), nil))
-			gate, err := server.Start(ctx, server.Options{Home: h, ConfigPath: configFlag(cmd), Logger: log})
+			console := &channel.Console{In: os.Stdin, Out: cmd.ErrOrStderr(), Interrupt: stop}
+			log := slog.New(slog.NewTextHandler(console, nil))
+			gate, err := server.Start(ctx, server.Options{Home: h, ConfigPath: configFlag(cmd), Logger: log, Console: console})
 			if err != nil {
 				return err
 			}
 			agents, dashboard, management := gate.URLs()
 			log.Info("the gate is up", "agents", agents, "dashboard", dashboard, "management", management)
 			// A link in a log file would be a way in for whoever reads the log.
-			if dashboard != "" && (withLink || term.IsTerminal(int(os.Stdout.Fd()))) {
+			if dashboard != "" && (withLink || term.IsTerminal(int(os.Stdout.Fd())) && !gate.TakesScreen()) {
 				if err := printLink(cmd, h, dashboard); err != nil {
 					return errors.Join(err, gate.Close())
 				}

@@ -13,12 +13,26 @@ import (
 	"go.yaml.in/yaml/v3"
 
 	"github.com/airlock/airlock/gateway/channel"
+	"github.com/airlock/airlock/gateway/channel/macos"
+	"github.com/airlock/airlock/gateway/channel/openclaw"
+	"github.com/airlock/airlock/gateway/channel/slack"
+	"github.com/airlock/airlock/gateway/channel/stdio"
+	"github.com/airlock/airlock/gateway/channel/telegram"
+	"github.com/airlock/airlock/gateway/channel/tui"
+	"github.com/airlock/airlock/gateway/channel/webhook"
 )
 
 // channelTypes has the keys of each type of channel. See [channel.Settings].
 func channelTypes() map[string]channel.Settings {
 	return map[string]channel.Settings{
 		"dashboard": &dashboard{},
+		"macos":     &macos.Settings{},
+		"openclaw":  &openclaw.Settings{},
+		"slack":     &slack.Settings{},
+		"stdio":     &stdio.Settings{},
+		"telegram":  &telegram.Settings{},
+		"tui":       &tui.Settings{},
+		"webhook":   &webhook.Settings{},
 	}
 }
 

@@ -1,6 +1,8 @@
 package server
 
 import (
+	"slices"
+
 	"github.com/airlock/airlock/app/config"
 	"github.com/airlock/airlock/gateway/channel"
 	"github.com/airlock/airlock/mobileapi"
@@ -11,6 +13,7 @@ func (s *Server) startChannels() {
 		Gate:     s.gate,
 		Link:     s.reviewLink,
 		Console:  s.console,
+		Person:   Owner().Name,
 		OnHealth: func() { s.api.Changed("health") },
 		Logger:   s.log,
 	})
@@ -36,6 +39,11 @@ func (s *Server) setChannels(c *config.Config) {
 // opener returns what makes a channel. A type that needs more than a desk gets it here.
 func (s *Server) opener(settings channel.Settings) func(*channel.Desk) channel.Channel {
 	return settings.(channel.Opener).Open
+}
+
+// TakesScreen reports whether a channel draws on the whole terminal.
+func (s *Server) TakesScreen() bool {
+	return slices.ContainsFunc(s.config.Load().Channels, func(c config.Channel) bool { return c.Type == "tui" })
 }
 
 func (s *Server) channelHealth() []mobileapi.Part {

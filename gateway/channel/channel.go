@@ -36,14 +36,17 @@ type Traits struct {
 	// Destination tells apart channels of one type: what was sent to one
 	// destination is not sent to it again. Only its hash is kept.
 	Destination string
-	// Local means that the channel is on this gate's own screen, so every gate runs
-	// its own and sends everything again when it starts.
+	// Local means that the channel is on this gate's own screen, so every gate runs its own.
 	Local bool
+	// Forgetful means that the channel is sent all that is pending each time it starts.
+	Forgetful bool
 	// Private means that nothing leaves the machine, so nothing is masked.
 	Private bool
 	// Room is the most bytes of a [Prompt]'s text. A call that needs more is cut,
 	// and cannot be approved here. Zero means that the channel uses no text.
 	Room int
+	// Lines, if set, limits the lines of a call in the same way.
+	Lines int
 	// Replies says what people can type here. The prompts tell them.
 	Replies Replies
 	// Batch is the most requests in a message. Zero means one.

@@ -3,10 +3,18 @@ package channel
 import (
 	"bufio"
 	"bytes"
+	"errors"
 	"io"
 	"os"
+	"strings"
 	"sync"
+	"unicode/utf8"
+
+	"github.com/charmbracelet/x/ansi"
 )
+
+// ErrNoTerminal switches off a channel that needs one.
+var ErrNoTerminal = Permanent(errors.New(`this gate has no terminal: run "airlock serve" in one, or answer in the app or another channel`))
 
 // maxHeld bounds what a console keeps while the screen is taken.
 const maxHeld = 1 << 20
@@ -16,8 +24,8 @@ const maxHeld = 1 << 20
 type Console struct {
 	In  *os.File
 	Out io.Writer
-	// Person is who decisions made here are recorded as.
-	Person string
+	// Interrupt stops the program. Ctrl-C raises no signal while the screen is taken.
+	Interrupt func()
 
 	reading sync.Once
 	lines   chan string
@@ -64,4 +72,14 @@ func (c *Console) TakeScreen() (giveBack func()) {
 		_, _ = c.held.WriteTo(c.Out) // there is nowhere else to say that it failed
 		c.held = nil
 	}
+}
+
+// WrapColumns is [Wrap] for a terminal.
+func WrapColumns(text string, columns int) []string {
+	return Wrap(strings.ReplaceAll(text, "\t", "    "), columns, func(r rune) int {
+		if r < utf8.RuneSelf {
+			return 1
+		}
+		return ansi.StringWidth(string(r))
+	})
 }

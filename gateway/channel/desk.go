@@ -1,6 +1,7 @@
 package channel
 
 import (
+	"cmp"
 	"context"
 	"crypto/sha256"
 	"errors"
@@ -79,6 +80,9 @@ func (d *Desk) run() {
 // work sends and listens until ctx ends or something stops it.
 func (d *Desk) work(ctx context.Context) error {
 	ctx, stop := context.WithCancelCause(ctx)
+	if board, ok := d.channel.(interface{ forget() }); ok {
+		board.forget()
+	}
 	var listening sync.WaitGroup
 	if listener, ok := d.channel.(Listener); ok {
 		d.health.connection(Starting, "")
@@ -113,6 +117,9 @@ func (d *Desk) Gate() *gateway.Gate { return d.config.Gate }
 
 // Console returns the program's terminal, or nil.
 func (d *Desk) Console() *Console { return d.config.Console }
+
+// Person returns who sits at this machine.
+func (d *Desk) Person() string { return cmp.Or(d.config.Person, "owner") }
 
 // Ready reports that the channel is listening. The detail shows in its health.
 func (d *Desk) Ready(detail string) { d.health.connection(OK, detail) }

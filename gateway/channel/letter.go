@@ -122,7 +122,7 @@ func (o *outbox) receiptKind() string { return "channel-sent/" + o.id }
 
 // save stores a letter's receipt, or removes it when there is nothing left to tell.
 func (o *outbox) save(ctx context.Context, l *letter) {
-	if o.traits.Local {
+	if o.traits.Forgetful {
 		return
 	}
 	r := receipt{Ref: l.ref}
@@ -149,7 +149,7 @@ func (o *outbox) save(ctx context.Context, l *letter) {
 
 // restore takes up the letters that an earlier run or another gate sent.
 func (o *outbox) restore(ctx context.Context) error {
-	if o.traits.Local {
+	if o.traits.Forgetful {
 		return nil
 	}
 	items, err := o.Gate().Store().Items(ctx, o.receiptKind())

@@ -9,6 +9,8 @@ import (
 
 const (
 	callLimit  = 30 * time.Second
+	// lastGrace lets a call finish as the channel stops, or its message would be sent again.
+	lastGrace = time.Second
 	minBackOff = 500 * time.Millisecond
 	maxBackOff = 30 * time.Second
 )
@@ -33,6 +35,9 @@ func sleep(ctx context.Context, length time.Duration) bool {
 type slots chan struct{}
 
 func (s slots) take(ctx context.Context) bool {
+	if ctx.Err() != nil {
+		return false
+	}
 	select {
 	case s <- struct{}{}:
 		return true
@@ -69,8 +74,9 @@ var errMoot = errors.New("nothing to send")
 
 // try makes a call in a turn that the caller took, and gives the turn back after the rest.
 func (p pacer) try(ctx context.Context, call func(context.Context) error) error {
-	limited, cancel := context.WithTimeoutCause(ctx, callLimit, errors.New("no answer within "+callLimit.String()))
+	limited, cancel := context.WithTimeoutCause(context.WithoutCancel(ctx), callLimit, errors.New("no answer within "+callLimit.String()))
 	defer cancel()
+	defer context.AfterFunc(ctx, func() { time.AfterFunc(lastGrace, cancel) })()
 	err := call(limited)
 	if errors.Is(err, errMoot) || ctx.Err() != nil {
 		p.turns.give()

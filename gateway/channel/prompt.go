@@ -7,7 +7,6 @@ import (
 	"strings"
 	"time"
 	"unicode"
-	"unicode/utf8"
 
 	"github.com/go-json-experiment/json/jsontext"
 
@@ -81,36 +80,40 @@ func (p *Prompt) write(traits Traits, redactor gateway.Redactor) {
 	writeArguments(&lines, p.Args)
 	p.Call = lines.String()
 
+	if all := strings.SplitAfterN(p.Call, "\n", traits.Lines+2); traits.Lines > 0 && len(all) > traits.Lines+1 {
+		p.Call, cut = strings.Join(all[:traits.Lines], "")+gutter+"…\n", true
+	}
 	if !cut {
 		p.Whole = !masked
-		p.Text = p.frame(traits.Replies, "Part of this call is masked")
+		p.Text = p.frame(traits, "Part of this call is masked")
 	}
 	if cut || len(p.Text) > traits.Room {
 		p.Whole, p.Call = false, strings.TrimSuffix(Shorten(p.Call, min(maxOutline, traits.Room/4)), "\n")+"\n"
-		p.Text = p.frame(traits.Replies, "This call is too long to show")
+		p.Text = p.frame(traits, "This call is too long to show")
 	}
 }
 
 // frame puts the call between its heading and the ways to answer. lack is what to say if it is not whole.
-func (p *Prompt) frame(replies Replies, lack string) string {
+func (p *Prompt) frame(traits Traits, lack string) string {
+	replies := traits.Replies
 	if p.Ended() {
 		return fmt.Sprintf("[%s] %s\n%s", p.Code, p.Ending(), strings.TrimSuffix(p.Call, "\n"))
 	}
 	var text strings.Builder
 	fmt.Fprintf(&text, "Approval needed [%s]\n%s", p.Code, p.Call)
-	fmt.Fprintf(&text, "Held because: %s\n", remark(strings.TrimSpace(p.Verdict.Reason+" (rule: "+p.Verdict.Rule+")")))
+	fmt.Fprintf(&text, "%s\n", p.Why())
 	if reason := p.Request.Call.Reason; reason != "" {
 		fmt.Fprintf(&text, "The agent says: %s\n", remark(reason))
 	}
 	if !p.Whole {
 		fmt.Fprintf(&text, "%s, so it cannot be approved here.\n", lack)
 	}
-	if !p.Whole || !replies.Typed {
-		fmt.Fprintf(&text, "%s\n", p.review())
+	if !p.Whole || !replies.Typed && !traits.Local {
+		fmt.Fprintf(&text, "%s\n", p.Review())
 	}
 	if replies.Typed && p.Whole {
 		fmt.Fprintf(&text, "To approve: %sapprove %s\n", replies.Prefix, p.Code)
-		if offer := p.offer(); offer != "" {
+		if offer := p.Offer(); offer != "" {
 			fmt.Fprintf(&text, "To also allow %s: %sapprove %s for 15m\n", offer, replies.Prefix, p.Code)
 		}
 	}
@@ -130,15 +133,21 @@ func expiryFormat(left time.Duration) string {
 	return "15:04:05 MST"
 }
 
-func (p Prompt) review() string {
+// Why is one line that names the rule which held the call.
+func (p Prompt) Why() string {
+	return "Held because: " + remark(strings.TrimSpace(p.Verdict.Reason+" (rule: "+p.Verdict.Rule+")"))
+}
+
+// Review is one line that says where the whole call can be seen.
+func (p Prompt) Review() string {
 	if p.Link == "" {
 		return "Review it in the Airlock app, or with: airlock pending"
 	}
 	return "Review: " + p.Link
 }
 
-// offer describes the grants that "for" makes, and is never shortened.
-func (p Prompt) offer() string {
+// Offer describes the grants that "for" makes. It is empty if there can be none.
+func (p Prompt) Offer() string {
 	var scopes []string
 	for _, cause := range p.Verdict.Offer() {
 		scopes = append(scopes, gateway.VisibleLine(cause.Scope.String()))
@@ -209,51 +218,4 @@ func plainText(value jsontext.Value) (string, bool) {
 		return string(text), err == nil
 	}
 	return string(text), len(text) > 0 && len(bytes.TrimSpace(text)) == len(text) && !jsontext.Value(text).IsValid()
-}
-
-// Join is the text of a message with these prompts.
-func Join(prompts []Prompt) string {
-	var texts []string
-	if len(prompts) > 1 {
-		texts = append(texts, fmt.Sprintf("%d requests", len(prompts)))
-	}
-	for _, prompt := range prompts {
-		texts = append(texts, prompt.Text)
-	}
-	return strings.Join(texts, Separator)
-}
-
-// Separator stands between the prompts of one message.
-const Separator = "\n---\n"
-
-// Summaries is the text of a notice that these requests have ended.
-func Summaries(prompts []Prompt) string {
-	lines := make([]string, len(prompts))
-	for i, prompt := range prompts {
-		lines[i] = prompt.Summary()
-	}
-	return strings.Join(lines, "\n")
-}
-
-// FitBytes returns how many prompts, from the first, [Join] can put in so many bytes.
-func FitBytes(prompts []Prompt, room int) int {
-	room -= len("10000 requests")
-	for i, prompt := range prompts {
-		if room -= len(Separator) + len(prompt.Text); room < 0 {
-			return i
-		}
-	}
-	return len(prompts)
-}
-
-// Shorten returns text in at most so many bytes, ending in "…" if it was cut.
-func Shorten(text string, limit int) string {
-	if len(text) <= limit {
-		return text
-	}
-	end := max(limit-len("…"), 0)
-	for end > 0 && !utf8.RuneStart(text[end]) {
-		end--
-	}
-	return text[:end] + "…"
 }

@@ -63,6 +63,11 @@ type Answer struct {
 	Decided bool
 }
 
+// Stranger is the answer to a reply from someone who may not decide.
+func Stranger(id string) Answer {
+	return Answer{Text: "Nothing was decided: your id, " + id + ", is not in this channel's allowed_users."}
+}
+
 // Hear acts on what a person who may decide has typed. It has no text for a
 // message that does not start like a reply.
 func (d *Desk) Hear(ctx context.Context, text, person string) Answer {
@@ -100,12 +105,12 @@ func (d *Desk) Decide(ctx context.Context, reply Reply, person string) Answer {
 		prompt := d.Prompt(&request)
 		switch {
 		case !prompt.Whole:
-			return refuse("Not approved: the whole call cannot be shown here. %s", prompt.review())
-		case reply.For > 0 && prompt.offer() == "":
+			return refuse("Not approved: the whole call cannot be shown here. %s", prompt.Review())
+		case reply.For > 0 && prompt.Offer() == "":
 			return refuse(`Not approved: a call like this needs a person every time, so leave out "for".`)
 		case reply.For > 0:
 			decision.Remember = &gateway.Remember{For: reply.For}
-			granted = fmt.Sprintf(" Also allowed for %s: %s.", reply.For, prompt.offer())
+			granted = fmt.Sprintf(" Also allowed for %s: %s.", reply.For, prompt.Offer())
 		}
 	}
 	result, err := d.Gate().Decide(ctx, request.ID, decision)
@@ -130,4 +135,24 @@ func (d *Desk) find(ctx context.Context, code string) (gateway.Request, error) {
 		}
 	}
 	return gateway.Request{}, gateway.ErrNotFound
+}
+
+// A Button stands for typing a reply.
+type Button struct{ Label, Reply string }
+
+// Buttons returns the ways to answer a prompt. Unless it is alone in its
+// message, the labels have its code.
+func (p Prompt) Buttons(alone bool) []Button {
+	code := " " + p.Code
+	if alone {
+		code = ""
+	}
+	var buttons []Button
+	if p.Whole {
+		buttons = append(buttons, Button{"Approve" + code, "approve " + p.Code})
+	}
+	if p.Whole && alone && p.Offer() != "" {
+		buttons = append(buttons, Button{"Allow for 15m", "approve " + p.Code + " for 15m"})
+	}
+	return append(buttons, Button{"Deny" + code, "deny " + p.Code})
 }

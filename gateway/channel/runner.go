@@ -20,6 +20,8 @@ type Config struct {
 	Link func(requestID string) string
 	// Console is the program's terminal. Nil means that it has none.
 	Console *Console
+	// Person is who sits at this machine. Decisions on its own screen are theirs.
+	Person string
 	// OnHealth, if set, is called when [Runner.Health] has changed.
 	OnHealth func()
 	// Logger nil means [slog.Default].
