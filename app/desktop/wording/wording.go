@@ -63,9 +63,10 @@ func origin(request *link.Request) string {
 	return gateway.VisibleLine(cmp.Or(project, "no project") + " · " + session)
 }
 
-// Why is the reason that policy held request, in at most columns.
+// Why is the reason that policy held request, in at most columns. It may quote
+// the call, and unlike the brief it comes with its secrets.
 func Why(request *link.Request, columns int) string {
-	return Cut(gateway.VisibleLine(request.Why), columns)
+	return Cut(gateway.VisibleLine(gateway.RedactText(request.Why)), columns)
 }
 
 // Waiting is a sentence, without its full stop, for a queue of count requests.

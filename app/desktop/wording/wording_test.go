@@ -71,6 +71,14 @@ func TestTextFitsAndIsWholeOnlyWithEverythingInIt(t *testing.T) {
 	})
 }
 
+func TestWhyMasksSecrets(t *testing.T) {
+	asked := request(false)
+	asked.Why = "no rule covers https://me:hunter2pass@example.com"
+	if got := Why(asked, 80); strings.Contains(got, "hunter2") || !strings.Contains(got, "example.com") {
+		t.Errorf("got %q", got)
+	}
+}
+
 func TestTimeLeft(t *testing.T) {
 	now := time.Date(2030, 5, 6, 9, 0, 0, 0, time.UTC)
 	for left, want := range map[time.Duration][3]string{

@@ -77,7 +77,6 @@ try {
   const app = new App(session, gate.home);
   await gate.started(app.process);
   await app.ready;
-  await gate.token("tester");
   const delays = await repeat(50, () => timeToNotification(notifications, gate));
   report("Held call to notification server, median of 50", percentile(delays, 50), 50, "ms");
   report("Held call to notification server, p95", percentile(delays, 95), 50, "ms");
