@@ -230,6 +230,20 @@ func TestTheDesktopAppInstallsTheProgramBesideIt(t *testing.T) {
 	}
 }
 
+func TestGeminisNearestTrustRuleCounts(t *testing.T) {
+	c, _ := newUser(t, "gemini")
+	here, _ := os.Getwd()
+	for rules, problems := range map[string]int{
+		`{%[1]q: "TRUST_FOLDER", %[2]q: "DO_NOT_TRUST"}`: 0,
+		`{%[1]q: "DO_NOT_TRUST", %[2]q: "TRUST_FOLDER"}`: 1,
+	} {
+		put(t, filepath.Join(c.dir(), "trustedFolders.json"), fmt.Sprintf(rules, here, filepath.Dir(here)), 0o600)
+		if got := geminiDistrust(c); len(got) != problems {
+			t.Errorf("%s: %v", rules, got)
+		}
+	}
+}
+
 func TestProblems(t *testing.T) {
 	for _, c := range []struct{ client, old, replacement, otherFile, otherText, want string }{
 		{client: "claude-code"},

@@ -120,16 +120,19 @@ func (c Client) Hook() (Invocation, bool) {
 	return Invocation{}, false
 }
 
-// Examine returns the client's [Client.Problems], and those that only its gate or
-// its own program can tell of.
+// Examine returns the client's [Client.Problems], and those that only its gate, its
+// own program or the working directory can tell of.
 func (c Client) Examine(ctx context.Context) []Problem {
 	problems := c.Problems()
 	i, ok := c.Hook()
 	if !ok {
 		return problems
 	}
-	if c.ID == "codex" && len(problems) == 0 {
+	switch {
+	case c.ID == "codex" && len(problems) == 0:
 		problems = askCodex(ctx, c)
+	case c.ID == "gemini":
+		problems = append(problems, geminiDistrust(c)...)
 	}
 	return append(problems, i.Probe(ctx)...)
 }

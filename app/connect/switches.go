@@ -81,6 +81,27 @@ func geminiSwitches(c Client, hooks []installed) (problems []Problem) {
 	return append(slices.Compact(problems), secondHooks(c, project)...)
 }
 
+// geminiDistrust finds that the working directory is one where Gemini CLI runs no hook.
+func geminiDistrust(c Client) []Problem {
+	path := filepath.Join(c.dir(), "trustedFolders.json")
+	here, _ := os.Getwd()
+	var nearest, trust string
+	for _, rule := range membersOf(settingAt(path)) {
+		named, level := textOf(&rule.Name), textOf(&rule.Value)
+		folder := named
+		if level == "TRUST_PARENT" {
+			folder = filepath.Dir(named)
+		}
+		if relative, err := filepath.Rel(folder, here); err == nil && filepath.IsLocal(relative) && len(named) > len(nearest) {
+			nearest, trust = named, level
+		}
+	}
+	if trust != "DO_NOT_TRUST" {
+		return nil
+	}
+	return []Problem{{"Gemini CLI does not trust " + nearest + ", so it runs no hook there and nothing is gated", "Trust the folder with /permissions, or in " + path}}
+}
+
 func copilotSwitches(c Client, _ []installed) []Problem {
 	return switchedOn("disableAllHooks", c.path(), filepath.Join(c.dir(), "settings.json"), filepath.Join(c.dir(), "config.json"),
 		".github/copilot/settings.json", ".github/copilot/settings.local.json")
