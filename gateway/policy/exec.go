@@ -126,7 +126,7 @@ func (t *trial) judgeShell(fallback ruling) {
 	if env, _ := t.arg("env").(map[string]any); len(env) > 0 {
 		s.Doubt("", "the call sets variables outside the command, which are not checked")
 	}
-	shell.Analyze(shell.Line{Source: command, Dir: s.startDir(), CDPath: t.machine.facts.CDPath, Disk: &t.machine.View}, &s)
+	shell.Analyze(shell.Line{Source: command, Dir: s.startDir(), CDPath: t.machine.facts.CDPath, Mac: t.machine.facts.Mac, Disk: &t.machine.View}, &s)
 	// Where no path rule asks about unknown names, the line may still spell one out.
 	if s.readsUnknown != "" {
 		t.protectFromText(command, "command", s.readsUnknown, t.machine.dir())

@@ -204,6 +204,7 @@ func TestWhatCannotBeKnownIsNeverAllowed(t *testing.T) {
 		echo "$\⏎(id)"
 		echo *(e:id:)
 		cat <<END⏎EN\⏎D⏎id⏎END
+		echo "$(cat <<'END'⏎END$(id)⏎END⏎)"
 		sh -c 'echo &>/dev/null id'
 		alias ls=id
 		ls() { id; }
@@ -221,6 +222,9 @@ func TestWhatCannotBeKnownIsNeverAllowed(t *testing.T) {
 		}
 	}
 	w.check(ask, w.call("exec/run", `{"command": "ls", "shell": "powershell"}`))
+	onMac := w.shell("echo \"$(cat <<'END'\n) $(id)\nEND\n)\"")
+	onMac.Machine = []byte(`{"mac": true}`)
+	w.check(ask, onMac)
 	w.check(deny, w.call("exec/run", `{"command": ["ls"]}`))
 	w.check(deny, w.call("exec/run", `{"command": "ls", "CWD": "/"}`))
 }

@@ -21,6 +21,7 @@ type facts struct {
 	// Remote says that the gate cannot look at this computer, and must go by Answers.
 	Remote  bool   `json:"remote,omitzero"`
 	Windows bool   `json:"windows,omitzero"`
+	Mac     bool   `json:"mac,omitzero"`
 	Home    string `json:"home,omitzero"`
 	// Protected lists Airlock's own files, as named and as resolved.
 	Protected []string `json:"protected,omitzero"`
@@ -36,7 +37,7 @@ type facts struct {
 var Unreachable = json.RawMessage(`{"remote":true}`)
 
 func localFacts(protected []string) facts {
-	f := facts{Windows: runtime.GOOS == "windows", CDPath: os.Getenv("CDPATH") != "", ClientHomes: map[string]string{}}
+	f := facts{Windows: runtime.GOOS == "windows", Mac: runtime.GOOS == "darwin", CDPath: os.Getenv("CDPATH") != "", ClientHomes: map[string]string{}}
 	view := disk.View{Live: true, Windows: f.Windows}
 	absolute := func(name string) string {
 		name, _ = filepath.Abs(name)

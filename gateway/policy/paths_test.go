@@ -25,6 +25,7 @@ func TestStarterAllowsReadingTheProject(t *testing.T) {
 		grep -r --include='*.go' x .
 		grep -r --exclude=.env --exclude-dir=build x .
 		rg x
+		git log -n 3 | rg -g .env x
 		git grep -n x
 		git show HEAD~2:src/main.go | sed -n '/a/,/b/p' | cut -d / -f 1 | tr / .
 		git log --oneline main..HEAD -- src
@@ -57,6 +58,11 @@ func TestStarterAsksAboutTheRest(t *testing.T) {
 		cat links/loop
 		cat ../project-two/x
 		cat ~root/x
+		cat ''~/x
+		cat $~/x
+		cat .env\
+		x=a; cat $x{b,c}.env
+		cat $'a\0b'
 		cat /proc/self/cwd/README.md
 		cd links/out && ls
 		cd .. ; ls
@@ -76,6 +82,9 @@ func TestStarterAsksAboutTheRest(t *testing.T) {
 		grep -e x .env
 		grep -r --exclude=a --include='*.go' x .
 		rg -uu x
+		rg -g .env x </dev/null
+		git blame -n --contents=/etc/passwd README.md
+		git shortlog --since --output=x
 		rg -g .env x
 		rg x build
 		head README.md -n .env

@@ -93,7 +93,7 @@ func (a *analyzer) addSubstitution(b *builder, sub *syntax.CmdSubst, in state, q
 		a.Doubt(a.part(sub), "shells differ on this substitution: write it as $(...)")
 	}
 	in.input.found = nil
-	a.statements(sub.Stmts, in)
+	a.substitution(sub.Stmts, in)
 	var stmt syntax.Stmt
 	if len(sub.Stmts) == 1 {
 		stmt = *sub.Stmts[0]

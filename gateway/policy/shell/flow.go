@@ -127,7 +127,7 @@ func (a *analyzer) chain(last *syntax.BinaryCmd, in state) outcome {
 			out = outcome{ok: merge(out.ok, next.ok), failed: next.failed}
 		default:
 			piped := in
-			if piped.input = (input{fed: true}); link.Op == syntax.Pipe {
+			if piped.input = (input{fed: true, piped: true}); link.Op == syntax.Pipe {
 				piped.input.found = out.found
 			}
 			out = a.statement(link.Y, piped)

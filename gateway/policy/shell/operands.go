@@ -28,7 +28,7 @@ func (inv *invocation) operandEffects() {
 		inv.use(unknown(c.wild.Part), disk.Read)
 	}
 	tree := inv.tree()
-	searchesInput := c.Name == "rg" && inv.in.input.fed && !c.has(leads)
+	searchesInput := c.Name == "rg" && inv.in.input.piped && !c.has(readsValue|unignores)
 	if len(files) == 0 && p.here && (tree != nil || p.operands != reads) && !searchesInput {
 		files = []Word{{Text: ".", Part: c.Part}}
 	}

@@ -152,7 +152,9 @@ func (args *arguments) parse(p *program, words []Word, untilOperand bool) (rest 
 			i++
 		}
 		if last.value == nil && i+1 < len(words) && (last.has(takesValue) || isBlankSuffix || last.has(takesCount) && isDigits(words[i+1].Text)) {
-			i++
+			if i++; p.isTellingOption(words[i]) {
+				args.markWild(words[i])
+			}
 			if last.value = &words[i]; len(args.operands) > firstOperand || words[i].globbed {
 				args.late = append(args.late, words[i])
 			}
@@ -162,6 +164,18 @@ func (args *arguments) parse(p *program, words []Word, untilOperand bool) (rest 
 		}
 	}
 	return nil
+}
+
+// isTellingOption reports whether a word taken for a value would matter as an
+// option, should the table be wrong about the one before it.
+func (p *program) isTellingOption(word Word) bool {
+	name, _, _ := strings.Cut(word.Text, "=")
+	if !strings.HasPrefix(name, "-") || strings.ContainsAny(name, " \n") {
+		return false
+	}
+	var alone arguments
+	alone.addOptions(p, word)
+	return alone.has(risky | readsValue | writesValue | namesFiles)
 }
 
 // addOptions adds the options in one word, and returns the last.

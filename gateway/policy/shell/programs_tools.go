@@ -8,7 +8,7 @@ import (
 func git() map[string]program {
 	const (
 		diff = `--output=:write:risky --ext-diff:runs --textconv:runs --text --show-signature:runs --no-index:deep -O=:read
-			-S= -G= -n,--max-count= --grep= --author= --since,--after= --until,--before= --format? --pretty? --date? `
+			-S= -G= -n,--max-count?:count --grep= --author= --since,--after= --until,--before= --format? --pretty? --date? `
 		remote = "--upload-pack,--receive-pack,--exec=:runs "
 		force  = "-f,--force:grave "
 	)

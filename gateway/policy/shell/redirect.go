@@ -27,6 +27,7 @@ func (a *analyzer) redirect(r *syntax.Redirect, in state) input {
 	case syntax.DplIn, syntax.DplOut:
 		target := r.Word.Lit()
 		if target == "1" || target == "2" || target == "-" {
+			after.piped = after.piped && r.Op == syntax.DplOut && (r.N == nil || r.N.Value != "0")
 			return after
 		}
 		// /dev/stdout would open the file behind the descriptor again, for writing.
@@ -65,6 +66,9 @@ func (a *analyzer) heredoc(r *syntax.Redirect, in state) Word {
 	if r.Hdoc == nil {
 		return Word{Part: a.part(r.Word)}
 	}
+	if a.substitutions > 0 && a.mayEndEarly(r) {
+		a.Doubt(a.part(r.Hdoc), "bash may end this heredoc early, and run the rest of it")
+	}
 	if isQuoted(r.Word) {
 		a.spend(len(r.Hdoc.Lit()))
 		return Word{Text: r.Hdoc.Lit(), Part: a.part(r.Hdoc)}
@@ -75,6 +79,36 @@ func (a *analyzer) heredoc(r *syntax.Redirect, in state) Word {
 	var b builder
 	a.addParts(&b, r.Hdoc.Parts, in, inHeredoc)
 	return b.word(a.part(r.Hdoc))
+}
+
+// mayEndEarly is for a heredoc inside $(...). There bash also ends it at a line
+// that only starts with the delimiter, and the bash of macOS at a stray ")".
+func (a *analyzer) mayEndEarly(r *syntax.Redirect) bool {
+	delimiter := strings.NewReplacer(`'`, "", `"`, "", `\`, "", "$", "").Replace(a.text(r.Word))
+	body := a.text(r.Hdoc)
+	for line := range strings.Lines(strings.ReplaceAll(body, "\\\n", "") + "\n" + body) {
+		if strings.HasPrefix(strings.TrimLeft(line, "\t"), delimiter) && strings.Contains(line, ")") {
+			return true
+		}
+	}
+	for i, open := 0, 0; a.line.Mac && i < len(body); i++ {
+		switch body[i] {
+		case '(':
+			open++
+		case ')':
+			if open--; open < 0 {
+				return strings.ContainsAny(body[i:], "$`\"")
+			}
+		}
+	}
+	return false
+}
+
+// substitution walks the inside of $(...) or <(...).
+func (a *analyzer) substitution(list []*syntax.Stmt, in state) {
+	a.substitutions++
+	a.statements(list, in)
+	a.substitutions--
 }
 
 // isDevice reports whether using a path in this way touches no file.

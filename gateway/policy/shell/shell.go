@@ -45,7 +45,9 @@ type Line struct {
 	Dir string
 	// CDPath says that the variable CDPATH is set, so cd may go elsewhere.
 	CDPath bool
-	Disk   *disk.View
+	// Mac says that bash may be the old one that macOS ships.
+	Mac  bool
+	Disk *disk.View
 }
 
 // Analyze reports what line would do in bash or zsh.
@@ -64,9 +66,10 @@ type analyzer struct {
 	// the line, enclosing is the word it came from, and stands for all its parts.
 	source, enclosing string
 	// escapes gathers the states in which break and continue leave a loop.
-	escapes     []state
-	depth, work int
-	gaveUp      bool
+	escapes       []state
+	depth, work   int
+	substitutions int // how many enclose what is being walked
+	gaveUp        bool
 }
 
 func (a *analyzer) spend(bytes int) bool {
@@ -111,8 +114,8 @@ func (a *analyzer) script(word Word, in state) outcome {
 	if strings.ContainsAny(word.Text, "\r\x00") {
 		a.Doubt(word.Part, "the command holds a carriage return or NUL, which shells read differently")
 	}
-	if strings.Contains(word.Text, "$\\\n") {
-		a.Doubt(word.Part, "a continued line splits an expansion")
+	if strings.Contains(word.Text, "$\\\n") || strings.Contains(word.Text, `\\\`+"\n") {
+		a.Doubt(word.Part, "a line is continued right after a $ or a backslash")
 	}
 	if ended := endComments(word.Text); ended != word.Text {
 		a.Doubt(word.Part, "a backslash ends what may be a comment")

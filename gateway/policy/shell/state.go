@@ -24,6 +24,7 @@ type variable struct {
 // An input is what a command gets on its standard input.
 type input struct {
 	fed   bool   // from a pipe, a file or a heredoc
+	piped bool   // from a pipe, for certain
 	text  *Word  // the heredoc
 	found *found // the names that find printed
 }

@@ -114,6 +114,8 @@ func (a *analyzer) fields(words []*syntax.Word, in state) []Word {
 				b.addGap(unquoted)
 			}
 			switch field := b.word(part); {
+			case strings.HasSuffix(field.Text, "}") && !b.quoted && !strings.Contains(field.Text, "{"):
+				fields = append(fields, unknown(part)) // zsh may drop the brace
 			case b.isGlob && pattern.HasMeta(b.escaped.String(), 0):
 				fields = append(fields, a.glob(field, b.escaped.String(), in.dirs)...)
 			case field.Text != "" || b.quoted:
@@ -134,7 +136,11 @@ func (a *analyzer) braces(word *syntax.Word) (variants []*syntax.Word, complete 
 		return whole, true
 	}
 	size := len(a.text(word))
-	if size > maxBraceBytes {
+	// bash expands braces first, so that in $a{b,c} they lengthen the name.
+	if size > maxBraceBytes || slices.ContainsFunc(word.Parts[:len(word.Parts)-1], func(part syntax.WordPart) bool {
+		p, ok := part.(*syntax.ParamExp)
+		return ok && p.Short && !strings.HasPrefix(a.source[min(int(p.End().Offset()), len(a.source)):], "/")
+	}) {
 		return whole, false
 	}
 	split := &syntax.Word{Parts: slices.Clone(word.Parts)}
@@ -212,15 +218,20 @@ func (a *analyzer) addParts(b *builder, parts []syntax.WordPart, in state, q quo
 		before := b.escaped.Len()
 		switch p := part.(type) {
 		case *syntax.Lit:
+			if q == unquoted && before == 0 && strings.HasPrefix(p.Value, "~") || isZshFlag(p, parts[i+1:]) {
+				b.addGap(q) // zsh expands ""~ and $~name
+			}
 			b.addLiteral(p.Value, q)
 		case *syntax.SglQuoted:
 			b.quoted = true
 			b.addText(a.singleQuoted(p))
 		case *syntax.DblQuoted:
-			b.quoted = true
+			if b.quoted = true; p.Dollar {
+				b.addGap(inQuotes) // bash translates $"...", and zsh keeps the "$"
+			}
 			a.addParts(b, p.Parts, in, inQuotes)
 		case *syntax.ParamExp:
-			if p.Short && i+1 < len(parts) && isZshModifier(parts[i+1]) {
+			if p.Short && i+1 < len(parts) && extendsName(parts[i+1]) {
 				b.addGap(q)
 			}
 			a.addParameter(b, p, in, q)
@@ -231,7 +242,7 @@ func (a *analyzer) addParts(b *builder, parts []syntax.WordPart, in state, q quo
 			b.addNumber()
 		case *syntax.ProcSubst:
 			in.input = input{fed: true}
-			a.statements(p.Stmts, in)
+			a.substitution(p.Stmts, in)
 			b.addText(stream)
 		default:
 			a.Doubt(a.part(part), "this kind of pattern can run commands, and is not checked")
@@ -244,8 +255,17 @@ func (a *analyzer) addParts(b *builder, parts []syntax.WordPart, in state, q quo
 	}
 }
 
-// isZshModifier reports whether zsh would apply part to the variable before it.
-func isZshModifier(part syntax.WordPart) bool {
+func isZshFlag(lit *syntax.Lit, after []syntax.WordPart) bool {
+	if lit.Value != "$" || len(after) == 0 {
+		return false
+	}
+	next, ok := after[0].(*syntax.Lit)
+	return ok && strings.IndexAny(next.Value, "~=^+") == 0
+}
+
+// extendsName reports whether part may belong to the $name before it, as one of
+// zsh's subscripts or modifiers.
+func extendsName(part syntax.WordPart) bool {
 	lit, ok := part.(*syntax.Lit)
 	return ok && (strings.HasPrefix(lit.Value, "[") ||
 		len(lit.Value) > 1 && lit.Value[0] == ':' && strings.ContainsRune("aAcefFghlpPqQrsStuwW&", rune(lit.Value[1])))
@@ -256,6 +276,7 @@ func (b *builder) addLiteral(text string, q quoting) {
 		b.isGlob = b.isGlob || strings.ContainsAny(text, "*?[")
 		if b.escaped.WriteString(text); (len(text)-len(strings.TrimRight(text, `\`)))%2 == 1 {
 			b.escaped.WriteByte('\\')
+			b.addGap(q) // bash keeps a last backslash, and zsh drops it
 		}
 		return
 	}
@@ -279,8 +300,17 @@ func (a *analyzer) singleQuoted(quoted *syntax.SglQuoted) string {
 	}
 	text, err := expand.Literal(&expand.Config{}, &syntax.Word{Parts: []syntax.WordPart{quoted}})
 	// What is left of an escape is one that shells read differently.
-	if err != nil || strings.Count(text, `\`) != strings.Count(quoted.Value, `\\`) {
+	if err != nil || mayHoldNUL(quoted.Value) || strings.Count(text, `\`) != strings.Count(quoted.Value, `\\`) {
 		a.Doubt(a.part(quoted), "shells differ on this escape")
 	}
 	return text
+}
+
+// mayHoldNUL reports whether $'text' may have an escape for NUL, at which only bash cuts it short.
+func mayHoldNUL(text string) bool {
+	return slices.ContainsFunc(strings.Split(text, `\`)[1:], func(escape string) bool {
+		digits := strings.TrimLeft(escape, "xuU")
+		rest := strings.TrimLeft(digits, "0")
+		return strings.HasPrefix(escape, "400") || rest != digits && (rest == "" || !strings.Contains("1234567", rest[:1]) || len(digits)-len(rest) > 1)
+	})
 }
