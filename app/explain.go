@@ -144,7 +144,7 @@ func (e *explainer) judgeLine(line []byte) (gateway.Verdict, error) {
 		Cwd  string         `json:"cwd"`
 	}
 	if err := json.Unmarshal(line, &given); err != nil {
-		return gateway.Verdict{}, fmt.Errorf(`a line must be JSON like {"tool":"exec/run","args":{"command":"ls"},"cwd":"/project"}: %.200s`, err)
+		return gateway.Verdict{}, fmt.Errorf(`a line must be JSON like {"tool":"exec/run","args":{"command":"ls"},"cwd":"/project"}: %.200s`, err.Error())
 	}
 	call, err := e.call(given.Tool, given.Args, given.Cwd)
 	if err != nil {

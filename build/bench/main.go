@@ -23,6 +23,7 @@ var benchmarks = []benchmark{
 	{"mcp", benchMCP},
 	{"held", benchHeld},
 	{"hook", benchHook},
+	{"policy", benchPolicy},
 	{"library", benchLibrary},
 	{"redis", benchRedis},
 }
