@@ -62,6 +62,9 @@ func (g *Gate) receive(ctx context.Context, id string, call Call, o options) (Ca
 	}
 	g.observe(StageProposed, id, call, Verdict{})
 	verdict := g.counted(func() Verdict { return g.Judge(call).escalate(o.Escalation) })
+	if verdict.Action == Ask {
+		verdict = g.checked(call, verdict)
+	}
 	g.observe(StageEvaluated, id, call, verdict)
 	if verdict.Action == Deny {
 		return call, verdict, g.block(id, call, verdict, verdict.blocked())

@@ -91,7 +91,7 @@ func (g *Gate) tryToDecide(held *hold, decision Decision) (Result, error) {
 		edited := req.Call.withArgs(decision.Args)
 		if edited.Fingerprint() == held.fingerprint {
 			decision.Args = nil
-		} else if editVerdict = g.Judge(edited); editVerdict.Action == Deny {
+		} else if editVerdict = g.checked(edited, g.Judge(edited)); editVerdict.Action == Deny {
 			return Result{}, fmt.Errorf("the edit is %w", editVerdict.blocked())
 		}
 	}

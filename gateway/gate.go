@@ -78,6 +78,7 @@ type Gate struct {
 	journal      *journal
 	log          *slog.Logger
 	settings     atomic.Pointer[settings]
+	inspector    atomic.Pointer[Inspector]
 	paused       atomic.Pointer[Pause]
 	grants       atomic.Pointer[[]Grant]
 	controls     sync.Mutex // held to change paused or grants; guards pauseUnsaved
@@ -157,7 +158,7 @@ func (g *Gate) Judge(call Call) Verdict {
 	if pause := g.paused.Load(); pause != nil {
 		return Verdict{Rule: "paused", Reason: pauseReason}
 	}
-	return g.applyGrants(call, g.settings.Load().evaluate(call))
+	return g.applyGrants(call, g.reviewed(call, g.settings.Load().evaluate(call)))
 }
 
 // every calls do at an interval, until the gate closes.
