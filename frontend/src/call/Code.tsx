@@ -3,6 +3,7 @@ import type { Style } from "./fields";
 import { highlight, type Run } from "./highlight";
 import { childrenOf, type Span, spanOf } from "./spans";
 import { Text } from "./Text";
+import { hasHidden } from "./visible";
 
 interface Source {
   text: string;
@@ -56,7 +57,7 @@ function NearScreen({ source, span, open }: SpanProps & { open: boolean }) {
         const latest = entries.at(-1);
         setClosedHeight(latest?.isIntersecting ? undefined : latest?.boundingClientRect.height);
       },
-      { root: element.current.closest(".scroller"), rootMargin: "600px" },
+      { root: element.current.closest(".scroller"), rootMargin: "300px" },
     );
     observer.observe(element.current);
     return () => observer.disconnect();
@@ -93,9 +94,5 @@ function Lines({ source: { text, style, parts }, span }: SpanProps) {
 
 function drawRun({ text, tone, marked }: Run) {
   const Tag = marked ? "mark" : "span";
-  return (
-    <Tag class={tone}>
-      <Text lines>{text}</Text>
-    </Tag>
-  );
+  return <Tag class={tone}>{hasHidden(text) ? <Text lines>{text}</Text> : text}</Tag>;
 }

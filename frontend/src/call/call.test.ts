@@ -104,7 +104,7 @@ test("spans cover a long text in small pieces of whole characters", () => {
       let [at, line] = [0, 1];
       for (const leaf of leaves(spanOf(source))) {
         const piece = source.slice(leaf.from, leaf.to);
-        expect([leaf.from, leaf.line, piece.length <= 6000, /\p{Cs}/u.test(piece)]).toEqual([at, line, true, false]);
+        expect([leaf.from, leaf.line, piece.length <= 2500, /\p{Cs}/u.test(piece)]).toEqual([at, line, true, false]);
         [at, line] = [leaf.to, line + piece.split("\n").length - 1];
       }
       expect(at).toBe(source.length);

@@ -24,12 +24,18 @@ function stringEnd(json: string, start: number) {
 function parts(json: string, limit: number) {
   const found: string[] = [];
   let start = json.search(/[[{]/) + 1;
-  for (let at = start, depth = 1; depth > 0 && at < json.length; at++) {
+  const mark = /["{}[\],]/g;
+  const nestedMark = /["{}[\]]/g;
+  for (let at = start, depth = 1; depth > 0; at++) {
+    const next = depth === 1 ? mark : nestedMark;
+    next.lastIndex = at;
+    if (!next.test(json)) break;
+    at = next.lastIndex - 1;
     const char = json[at];
     if (char === '"') at = stringEnd(json, at) - 1;
     else if (char === "{" || char === "[") depth++;
     else if (char === "}" || char === "]") depth--;
-    if (depth === 0 || (depth === 1 && char === ",")) {
+    if (depth === 0 || char === ",") {
       const part = json.slice(start, at).trim();
       if (part && found.push(part) > limit) return undefined;
       start = at + 1;

@@ -8,8 +8,8 @@ export interface Span {
   breaks: number;
 }
 
-const leafLength = 6000;
-const leafBreaks = 120;
+const leafLength = 2500;
+const leafBreaks = 40;
 const mostChildren = 16;
 
 export function spanOf(text: string, from = 0, to = text.length, line = 1): Span {
