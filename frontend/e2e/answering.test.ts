@@ -96,6 +96,13 @@ describe("with a denied command", () => {
   });
 });
 
+test("many reasons fold away, and all can be shown", async ({ gate, ui }) => {
+  await hold(gate, "one; two; three; four; five; six");
+  const reasons = ui.page.getByRole("list", { name: "Why it was held" });
+  await ui.button("Show 3 more reasons").click();
+  await ui.sees("six", reasons);
+});
+
 test("a grant shows its scope first, clears calls like it, and can be revoked", async ({ gate, ui }) => {
   const calls = [await holdDeploy(gate, "one"), await holdDeploy(gate, "two")];
   await ui.sees("2 waiting");

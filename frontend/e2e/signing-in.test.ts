@@ -64,7 +64,10 @@ test("it works behind a reverse proxy with a path prefix", async ({ gate, blank:
     response.req.pipe(onward).on("error", () => response.destroy());
   }).listen(0, "127.0.0.1");
   await once(proxy, "listening");
-  onTestFinished(() => proxy.close().closeAllConnections());
+  onTestFinished(() => {
+    proxy.close();
+    proxy.closeAllConnections();
+  });
 
   const { hash } = new URL(await gate.run("link"));
   await ui.page.goto(`http://127.0.0.1:${(proxy.address() as AddressInfo).port}${prefix}/${hash}`);

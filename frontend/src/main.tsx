@@ -13,5 +13,8 @@ import "./grants/grants.css";
 
 start();
 render(<App />, document.body);
-// Not after an animation frame: a window that is still hidden gets none.
-void desktop?.Ready();
+
+// A window that starts hidden paints no frame to wait for.
+const ready = () => desktop?.Ready();
+if (document.hidden) void ready();
+else requestAnimationFrame(() => setTimeout(ready));

@@ -20,7 +20,13 @@ export function Batch({ cards }: { cards: Card[] }) {
   const [denying, setDenying] = useState(false);
   const [seen, setSeen] = useState<ReadonlySet<string>>(new Set());
   const waiting = cards.filter((card) => !card.ending);
-  const page = cards.slice(0, pageSize);
+  const firstWaiting = Math.max(
+    0,
+    cards.findIndex((card) => !card.ending),
+  );
+  const pageStart = firstWaiting - (firstWaiting % pageSize);
+  const page = cards.slice(pageStart, pageStart + pageSize);
+  const later = cards.length - pageStart - page.length;
   const shown = page.filter((card) => !card.ending && edges.every((edge) => seen.has(card.request.id + edge)));
   const unseen = waiting.length - shown.length;
   // The number on the button must not grow under a press.
@@ -67,9 +73,7 @@ export function Batch({ cards }: { cards: Card[] }) {
             <Edge onSeen={() => see(card.request.id + edges[1])} />
           </div>
         ))}
-        {cards.length > pageSize && (
-          <p class="muted">The other {cards.length - pageSize} follow when these are answered.</p>
-        )}
+        {later > 0 && <p class="muted">The other {later} follow when these are answered.</p>}
       </CallBody>
       <footer>
         <Problem>{cards.find((card) => card.failure)?.failure}</Problem>

@@ -3,7 +3,10 @@ import { beforeEach, expect, test, vi } from "vitest";
 import type { Approval } from "../api/wire";
 import { idsOf, Queue, readingTime } from "./queue";
 
-beforeEach(() => void vi.useFakeTimers());
+beforeEach(() => {
+  vi.useFakeTimers();
+  return () => vi.useRealTimers();
+});
 
 const request = (id: string) => ({ id }) as Approval;
 

@@ -9,7 +9,6 @@ const states: Record<string, [string, Tone]> = {
   starting: ["Starting", "warn"],
   degraded: ["Needs attention", "warn"],
 };
-const severities: Record<string, Tone> = { warning: "warn", error: "bad" };
 
 export function StatusView({ health }: { health: Fetched<Health> }) {
   const activity = useFetched<Activities>("mobile/activity", "activity");
@@ -23,7 +22,8 @@ export function StatusView({ health }: { health: Fetched<Health> }) {
               {events.length === 0 && <li class="item muted">New tokens, sign-ins and config changes appear here.</li>}
               {events.map(({ id, title, body, severity, createdAt }) => (
                 <Item key={id} name={<Text>{title}</Text>} detail={body && <Text lines>{body}</Text>}>
-                  {severities[severity] && <Pill tone={severities[severity]}>{severity}</Pill>}
+                  {severity === "warning" && <Pill tone="warn">Warning</Pill>}
+                  {severity === "error" && <Pill tone="bad">Error</Pill>}
                   <time dateTime={createdAt}>{moment(createdAt)}</time>
                 </Item>
               ))}
