@@ -96,6 +96,9 @@ test("a key or click that was not meant for the card does not approve it", async
   // As it becomes selected.
   await ui.press("j", "a", "k", "a");
   await clock.runFor(600);
+  // As a form closes.
+  await ui.press("d", "Escape", "a");
+  await clock.runFor(600);
   // In the middle of typing, and behind a dialog.
   await keyboard.type("ban");
   await ui.press("?");

@@ -45,8 +45,8 @@ export function Why({ call }: { call: Approval }) {
             <span class="reason">
               <Text>{shorten(reason, 400) || "policy asks for a person"}</Text>
             </span>{" "}
-            <code class="rule" title="The rule">
-              <Text>{shorten(rule, 200)}</Text>
+            <code class="rule">
+              rule <Text>{shorten(rule, 200)}</Text>
             </code>
           </li>
         ))}

@@ -30,7 +30,7 @@ export function Batch({ cards }: { cards: Card[] }) {
   const shown = page.filter((card) => !card.ending && edges.every((edge) => seen.has(card.request.id + edge)));
   const unseen = waiting.length - shown.length;
   // The number on the button must not grow under a press.
-  useGuard(idsOf(shown).join(), isLive());
+  useGuard(idsOf(shown).join(), isLive(), denying);
 
   function openDenial(open: boolean) {
     setDenying(open);

@@ -24,7 +24,8 @@ type Form = "deny" | "grant" | "edit" | "json" | undefined;
 export function RequestCard({ card }: { card: Card }) {
   const { request } = card;
   const [form, setForm] = useState<Form>();
-  useGuard(isLive());
+  // Approve appears where a form's Cancel was, so a double tap must not reach it.
+  useGuard(isLive(), form === undefined);
 
   function open(next: Form) {
     if (next && !canDecide(card)) return;
