@@ -43,8 +43,9 @@ lint:
 
 test-go:
 	@build/setup.sh compiler redis bus
-	go test -race ./gateway/... ./mobileapi/...
-	go test $$(go list ./... | grep -Ev '/airlock/(gateway|mobileapi|docs|frontend/node_modules)(/|$$)')
+	@# The race detector would need a second build of Tailscale.
+	go test -race $$(go list ./gateway/... ./mobileapi/... | grep -v /mobileapi/tailnet)
+	go test ./mobileapi/tailnet/... $$(go list ./... | grep -Ev '/airlock/(gateway|mobileapi|docs|frontend/node_modules)(/|$$)')
 
 test-examples:
 	@build/setup.sh node examples

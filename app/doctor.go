@@ -16,7 +16,7 @@ import (
 )
 
 func doctorCommand() *cobra.Command {
-	return &cobra.Command{
+	cmd := &cobra.Command{
 		Use:   "doctor [CLIENT...]",
 		Short: "Find what would leave a coding agent ungated or stuck",
 		Long: `Checks the gate and each coding agent that is installed, or those named. Run it in a project
@@ -24,6 +24,8 @@ to check that project's settings too. It exits with 1 if it finds a problem.`,
 		ValidArgs: hook.Clients(),
 		RunE:      runDoctor,
 	}
+	cmd.Flags().Bool("push", false, "also send a test push to each paired phone")
+	return cmd
 }
 
 func runDoctor(cmd *cobra.Command, ids []string) error {
@@ -56,6 +58,7 @@ func runDoctor(cmd *cobra.Command, ids []string) error {
 		loaded, problems = examineGate(cmd, h)
 		report("Gate", "running in "+h.Dir, problems)
 	}
+	healthy = examineChannels(cmd, h) && healthy
 	if os.Getenv("AIRLOCK_ADMIN_TOKEN") != "" {
 		report("Environment", "", []connect.Problem{{
 			What: "AIRLOCK_ADMIN_TOKEN is set, and an agent started from this shell inherits it and can approve its own calls",

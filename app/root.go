@@ -80,6 +80,7 @@ func rootCommand() *cobra.Command {
 		approveCommand(),
 		denyCommand(),
 		grantsCommand(),
+		pairCommand(),
 		devicesCommand(),
 		pauseCommand(),
 		resumeCommand(),

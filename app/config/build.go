@@ -41,7 +41,8 @@ func only(what string, text []byte, supported string) error {
 
 // build checks what the file's types cannot, and fills in c.
 func (f *file) build(c *Config, options policy.Options) (err error) {
-	for _, step := range []func(*Config) error{f.upstreams, f.approvals, f.channels, f.listeners, f.origins, f.credentials, f.redaction, f.store} {
+	options.Protected = append(options.Protected, f.locateKeys(c.Path)...)
+	for _, step := range []func(*Config) error{f.upstreams, f.approvals, f.channels, f.listeners, f.origins, f.credentials, f.redaction, f.store, f.tailnet, f.webPush} {
 		if err := step(c); err != nil {
 			return err
 		}

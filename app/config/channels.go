@@ -20,11 +20,14 @@ import (
 	"github.com/airlock/airlock/gateway/channel/telegram"
 	"github.com/airlock/airlock/gateway/channel/tui"
 	"github.com/airlock/airlock/gateway/channel/webhook"
+	"github.com/airlock/airlock/mobileapi/push"
 )
 
 // channelTypes has the keys of each type of channel. See [channel.Settings].
 func channelTypes() map[string]channel.Settings {
 	return map[string]channel.Settings{
+		"ios":       &push.APNsSettings{},
+		"webpush":   &push.WebSettings{},
 		"dashboard": &dashboard{},
 		"macos":     &macos.Settings{},
 		"openclaw":  &openclaw.Settings{},

@@ -10,6 +10,7 @@ import (
 	"github.com/airlock/airlock/gateway"
 	"github.com/airlock/airlock/gateway/policy"
 	"github.com/airlock/airlock/gateway/token"
+	"github.com/airlock/airlock/mobileapi/tailnet"
 )
 
 // A Config is a checked config file.
@@ -29,6 +30,8 @@ type Config struct {
 	// BatchWindow is how long a channel's message waits for more requests.
 	BatchWindow time.Duration
 	Listeners   Listeners
+	// Tailnet is nil if the gate is to join none.
+	Tailnet *tailnet.Settings
 	// AllowedOrigins are those from which pages other than the gate's own may call it.
 	AllowedOrigins []string
 	// Tokens are the credentials that the file names.
@@ -66,8 +69,9 @@ type file struct {
 			InsecureRemoteBind bool   `yaml:"insecure_remote_bind"`
 		} `yaml:"management_api"`
 	} `yaml:"server"`
-	Store store `yaml:"store"`
-	Audit struct {
+	Store   store         `yaml:"store"`
+	Tailnet *tailnetBlock `yaml:"tailnet"`
+	Audit   struct {
 		RedactFields []string `yaml:"redact_fields"`
 	} `yaml:"audit"`
 }

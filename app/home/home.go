@@ -41,6 +41,9 @@ func (h Home) Database() string { return h.path("airlock.db") }
 // Secrets is the path of the file that ${VAR} falls back to.
 func (h Home) Secrets() string { return h.path("secrets.env") }
 
+// Tailnet is the folder of the gate's tailnet node.
+func (h Home) Tailnet() string { return h.path("tailnet") }
+
 // Create makes the folder if need be, and makes it private to the user.
 func (h Home) Create() error {
 	if err := os.MkdirAll(h.Dir, 0o700); err != nil {

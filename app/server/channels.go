@@ -1,11 +1,13 @@
 package server
 
 import (
+	"cmp"
 	"slices"
 
 	"github.com/airlock/airlock/app/config"
 	"github.com/airlock/airlock/gateway/channel"
 	"github.com/airlock/airlock/mobileapi"
+	"github.com/airlock/airlock/mobileapi/push"
 )
 
 func (s *Server) startChannels() {
@@ -20,12 +22,13 @@ func (s *Server) startChannels() {
 	s.undo = append(s.undo, func() error { s.channels.Close(); return nil })
 }
 
-// reviewLink leads to a request in the dashboard. It signs nobody in.
+// reviewLink leads to a request in the web app, where a phone can open it if there is such a place. It signs nobody in.
 func (s *Server) reviewLink(requestID string) string {
-	if s.dashboard.url() == "" {
+	site := cmp.Or(s.phoneURL(), s.dashboard.url())
+	if site == "" {
 		return ""
 	}
-	return s.dashboard.url() + "/#request=" + requestID
+	return site + "/#request=" + requestID
 }
 
 func (s *Server) setChannels(c *config.Config) {
@@ -38,6 +41,9 @@ func (s *Server) setChannels(c *config.Config) {
 
 // opener returns what makes a channel. A type that needs more than a desk gets it here.
 func (s *Server) opener(settings channel.Settings) func(*channel.Desk) channel.Channel {
+	if phones, ok := settings.(push.Settings); ok {
+		return func(desk *channel.Desk) channel.Channel { return phones.Open(desk, push.Options{Tokens: s.tokens}) }
+	}
 	return settings.(channel.Opener).Open
 }
 
@@ -50,6 +56,9 @@ func (s *Server) channelHealth() []mobileapi.Part {
 	var parts []mobileapi.Part
 	if url := s.dashboard.url(); url != "" {
 		parts = append(parts, mobileapi.Part{Name: "dashboard", State: "ok", Detail: url})
+	}
+	if state := s.tailnetState(); state != nil {
+		parts = append(parts, mobileapi.Part{Name: "tailnet", State: state.State, Detail: state.Detail})
 	}
 	for _, health := range s.channels.Health() {
 		parts = append(parts, mobileapi.Part{Name: health.Name, State: string(health.State), Detail: health.Detail})

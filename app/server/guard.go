@@ -15,7 +15,10 @@ import (
 // Origin, or on loopback a foreign Host, which is how DNS rebinding looks. A
 // listener bound more widely is meant to be reached by names that it cannot know.
 func Guard(listener net.Listener, allowedOrigins func() []string, next http.Handler) http.Handler {
-	loopback := listener.Addr().(*net.TCPAddr).IP.IsLoopback()
+	return guard(listener.Addr().(*net.TCPAddr).IP.IsLoopback(), allowedOrigins, next)
+}
+
+func guard(loopback bool, allowedOrigins func() []string, next http.Handler) http.Handler {
 	return http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
 		switch {
 		case loopback && !knownHost(r.Host, allowedOrigins):

@@ -86,7 +86,7 @@ func (s *Server) serve() error {
 	for _, socket := range []struct {
 		name    home.Socket
 		handler http.Handler
-	}{{home.ApproverSocket, s.api}, {home.AgentSocket, s.agentRoutes(true)}} {
+	}{{home.ApproverSocket, s.ownerRoutes()}, {home.AgentSocket, s.agentRoutes(true)}} {
 		listener, err := s.lock.Listen(socket.name)
 		if err != nil {
 			return err

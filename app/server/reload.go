@@ -107,6 +107,7 @@ func (s *Server) apply(ctx context.Context, next *config.Config) error {
 	}
 	s.mcp.SetUpstreams(upstreams)
 	s.setChannels(next)
+	s.setTailnet(next.Tailnet)
 	return nil
 }
 

@@ -52,6 +52,7 @@ type Server struct {
 
 	console  *channel.Console
 	channels *channel.Runner
+	tailnet  atomic.Pointer[tailnetNode]
 
 	agents, dashboard, management endpoint
 
@@ -135,6 +136,7 @@ func (s *Server) assemble(ctx context.Context, loaded *config.Config) (err error
 		Tokens:       s.tokens,
 		Health:       s.health,
 		DashboardURL: s.dashboard.url(),
+		Phone:        mobileapi.PhoneHooks{Status: s.phone, Test: s.testPush, Announce: s.pushAnnouncement},
 		Setup:        mobileapi.SetupHooks{Clients: s.codingAgents, Connect: s.connect, Test: s.holdTestRequest},
 	})
 	s.mcp = mcp.New(mcp.Config{
@@ -146,6 +148,7 @@ func (s *Server) assemble(ctx context.Context, loaded *config.Config) (err error
 	})
 	s.undo = append(s.undo, func() error { s.mcp.Close(); return nil })
 	s.startChannels()
+	s.undo = append(s.undo, func() error { s.setTailnet(nil); return nil })
 	return s.apply(ctx, loaded)
 }
 

@@ -96,6 +96,16 @@ func (r *Runner) Health() []Health {
 	return all
 }
 
+// All returns the running channels that are a C.
+func All[C any](r *Runner) (all []C) {
+	for _, desk := range *r.desks.Load() {
+		if channel, ok := desk.channel.(C); ok {
+			all = append(all, channel)
+		}
+	}
+	return all
+}
+
 // Tell sends something other than a request, through [Desk.Later], on each of
 // this gate's channels that is a C.
 func Tell[C any](r *Runner, send func(context.Context, C) error) {
