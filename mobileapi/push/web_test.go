@@ -1,0 +1,72 @@
+package push
+
+import (
+	"net/http"
+	"net/netip"
+	"strconv"
+	"strings"
+	"sync/atomic"
+	"testing"
+
+	"github.com/airlock/airlock/gateway/channel"
+	"github.com/airlock/airlock/mobileapi"
+	"github.com/airlock/airlock/mobileapi/push/pushtest"
+)
+
+func TestSubscriberDecryptsTheRequest(t *testing.T) {
+	f := start(t)
+	f.device("browser", f.browser)
+	f.run(f.webSpec(WebSettings{Contact: "mailto:ada@example.com"}))
+	id := f.hold("fs/write", `{"password":"sesame"}`)
+	first := f.next(f.web)
+	f.want(first, map[string]any{"title": "coder: fs/write", "body": "(in): /p, session s1\npassword: [REDACTED]\nThe agent says: because", "request": id, "badge": 1.0})
+	if life, _ := strconv.Atoi(first.Header.Get("TTL")); life > 300 || first.Header.Get("Urgency") != "high" {
+		t.Errorf("header = %v", first.Header)
+	}
+	f.deny(id)
+	long := f.hold("fs/write", `{"a":"`+strings.Repeat("😀", 1<<16)+`"}`)
+	second := f.next(f.web)
+	f.want(second, map[string]any{"request": long})
+	if first.Header.Get("Authorization") != second.Header.Get("Authorization") {
+		t.Error("the signature was renewed within the hour")
+	}
+	must(0, channel.All[Channel](f.runner)[0].Announce(t.Context(), mobileapi.Activity{ID: "1", Title: "New approver"}))
+	f.want(f.next(f.web), map[string]any{"title": "New approver", "request": nil})
+}
+
+func TestWebPushIsRetriedOrDropped(t *testing.T) {
+	f := start(t)
+	f.device("browser", f.browser)
+	var tries atomic.Int32
+	f.web.AnswerWith(func(*http.Request, pushtest.Push) (int, string) { return []int{429, 0, 410}[tries.Add(1)-1], "" })
+	f.run(f.webSpec(WebSettings{}))
+	f.hold("fs/write", `{}`)
+	f.next(f.web)
+	f.awaitHealth(channel.OK, "")
+	f.hold("fs/write", `{}`)
+	f.awaitHealth(channel.Down, "410")
+	if device := f.tokens.List()[0]; device.Push.Endpoint != "" {
+		t.Errorf("device = %+v", device)
+	}
+}
+
+func TestEndpointOnThisMachineIsNotDialled(t *testing.T) {
+	f := start(t)
+	f.device("browser", f.browser)
+	f.run(f.spec("webpush", &WebSettings{}, Options{}))
+	f.hold("fs/write", `{}`)
+	f.awaitHealth(channel.Down, "browser: its endpoint is not on the public internet")
+}
+
+func TestPublicAddresses(t *testing.T) {
+	for want, addresses := range map[bool]string{
+		true:  "203.0.113.7 ::ffff:203.0.113.7 2001:db8::1 64:ff9b::cb00:7107",
+		false: "127.0.0.2 0.0.0.0 10.1.2.3 172.16.0.1 192.168.1.1 169.254.1.1 100.64.0.1 224.0.0.1 ::1 :: fe80::1%eth0 fd7a:115c:a1e0::1 ::ffff:10.1.2.3 64:ff9b::a01:203 2002:a01:203::1",
+	} {
+		for address := range strings.FieldsSeq(addresses) {
+			if public(netip.MustParseAddr(address)) != want {
+				t.Errorf("public(%s) = %t", address, !want)
+			}
+		}
+	}
+}
