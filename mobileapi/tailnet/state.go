@@ -2,6 +2,7 @@ package tailnet
 
 import (
 	"errors"
+	"slices"
 	"strings"
 
 	"tailscale.com/ipn"
@@ -26,7 +27,7 @@ func printable(detail, authKey string) string {
 
 // stateOf puts Tailscale's status in words that say what to do.
 func stateOf(status *ipnstate.Status, settings *Settings, certificateProblem func(name string) error) mobileapi.Tailnet {
-	warnings := strings.Join(status.Health, " ")
+	warnings := strings.Join(slices.Sorted(slices.Values(status.Health)), " ") // they come in any order
 	switch backend := status.BackendState; {
 	case status.AuthURL != "":
 		state := down("The node is not signed in. Open its sign-in link: the Devices page and airlock pair show it.")
