@@ -24,10 +24,10 @@ describe("the official MCP client and the filesystem server", () => {
     const edited = write("edited.txt");
     await ui.shows("edited.txt");
     await ui.press("e", "ControlOrMeta+a");
-    await ui.page.keyboard.type("a person's\ntext");
+    await ui.page.keyboard.type("a person's\ntext, déjà vu");
     await ui.approveBy("Control+Enter");
     expect((await edited).isError).toBe(false);
-    expect(readFileSync(path("edited.txt"), "utf8")).toBe("a person's\ntext");
+    expect(readFileSync(path("edited.txt"), "utf8")).toBe("a person's\ntext, déjà vu");
 
     const denied = write("denied.txt");
     await ui.shows("denied.txt");

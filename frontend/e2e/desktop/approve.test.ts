@@ -64,14 +64,14 @@ test("a write is edited in the window", async () => {
   const result = write("b.txt", "the first draft");
   await app.shows("the first draft");
   await app.press("e");
-  await app.fill("the edited text, déjà vu");
+  await app.fill("the edited text");
   // The window ignores an approval for a moment after what it shows has changed.
   await until("the edit to be approved", async () => {
     await app.press("ctrl+Return");
     return (await gate.pending()).length === 0;
   });
   expect((await result).text).toContain("edited");
-  expect(written(gate, "b.txt")).toBe("the edited text, déjà vu");
+  expect(written(gate, "b.txt")).toBe("the edited text");
   expect(await lastSurface(gate)).toBe("window");
 });
 
