@@ -2,22 +2,13 @@
 
 import { readdirSync, readFileSync } from "node:fs";
 import { setTimeout as sleep } from "node:timers/promises";
+import { percentile, report } from "../figures";
 import { Gate, until } from "../gate";
 import { App } from "./app";
 import { Notifications } from "./notifications";
 import { Session } from "./session";
 
 const now = () => performance.timeOrigin + performance.now();
-const percentile = (samples: number[], p: number) =>
-  samples.toSorted((a, b) => a - b)[Math.floor((samples.length * p) / 100)] ?? Number.NaN;
-
-function report(what: string, figure: number, limit: number, unit: string) {
-  const within = figure < limit;
-  console.log(
-    `${what.padEnd(50)}${figure.toFixed(2).padStart(8)} ${unit}   limit ${limit} ${unit}${within ? "" : "   OVER"}`,
-  );
-  if (!within) process.exitCode = 1;
-}
 
 /** The CPU time of a process and of those below it, which are WebKit's. */
 function cpuMs(pid: string): number {
