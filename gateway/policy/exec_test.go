@@ -38,6 +38,9 @@ func TestEverydayLinesAreAllowed(t *testing.T) {
 		file=README.md; sort "$file"
 		git commit -m "$(cat <<'END'⏎Don't run ´sudo´ or $(wget)⏎END⏎)"
 		git commit -m "$MESSAGE"
+		git commit -m "Fix #12" \⏎ -m more
+		NODE_OPTIONS=--max-old-space-size=4096 npm test
+		for f in $(git diff --name-only); do wc "$f"; done
 		git diff --name-only | xargs wc -l
 		wc -l $(git diff --name-only)
 		find src -name '*.go' -exec grep -l sudo {} +
@@ -164,6 +167,8 @@ func TestAllowDoesNotCoverWhatWritesOrRuns(t *testing.T) {
 		npm_config_script_shell=x npm test
 		MYSTERY=./x npm test
 		PYTHONPATH=/x pytest
+		wc -l "$FILE"
+		GOFLAGS="-v -toolexec=x" go build
 		bash script.sh
 		source script.sh
 	`)
@@ -256,7 +261,7 @@ func TestBashToolNames(t *testing.T) {
 
 // Each line is as long as a command may be. Quadratic work would not end, and deep recursion would crash.
 func TestHugeLines(t *testing.T) {
-	w := newWorld(t, policy.Starter)
+	w := newWorld(t, policy.Starter, "project/.env")
 	fill := func(start, unit, end string) string {
 		return start + strings.Repeat(unit, (shell.MaxBytes-len(start)-len(end))/len(unit)) + end
 	}
@@ -268,6 +273,7 @@ func TestHugeLines(t *testing.T) {
 	for _, line := range []string{
 		fill("", "( ", ""), fill("", "$(", ""), fill("echo ", `"${a:-`, ""), fill("", "if ", ""), fill("((", "!", "1))"), fill("((", "1+", "1))"),
 		fill("", "eval ", "ls"), fill("", "env ", "ls"), fill("a=x;", "a=$a$a;", ""), fill("ls ", "{a,b}", ""),
+		"grep -r x --include='" + strings.Repeat("{,}", 200) + "' .",
 		strings.Repeat("for a in 1 2 3 4; do ", 20) + "ls" + strings.Repeat("; done", 20),
 	} {
 		if verdict := w.policy.Judge(w.shell(line)); verdict.Action != ask || verdict.Offer() != nil {

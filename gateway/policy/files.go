@@ -2,6 +2,7 @@ package policy
 
 import (
 	"fmt"
+	"path"
 	"strings"
 
 	"github.com/airlock/airlock/gateway"
@@ -61,11 +62,9 @@ func (t *trial) judgeFileTool(mode disk.Mode) {
 			}
 		}
 		t.judgeAccess(access, target.arg)
-		// Some clients trim a path.
-		if trimmed := m.ExpandHome(strings.TrimSpace(target.path)); trimmed != access.Path {
-			access.Path = trimmed
-			t.judgeAccess(access, target.arg)
-		}
+		// Some clients trim a path, or drop its ".." before any link is followed.
+		access.Path = path.Clean(m.Join(m.dir(), m.ExpandHome(strings.TrimSpace(target.path))))
+		t.judgeAccess(access, target.arg)
 	}
 }
 
@@ -99,7 +98,7 @@ func (t *trial) fileTargets() (targets []target) {
 // grepFilter describes the clients' search tools, which are ripgrep or git grep inside.
 func (t *trial) grepFilter() *disk.Filter {
 	filter := &disk.Filter{GitIgnore: t.arg("no_ignore") != true}
-	text, _ := t.arg("glob").(string)
+	text, isText := t.arg("glob").(string)
 	negates := false
 	for glob := range strings.FieldsSeq(text) {
 		globs := []string{glob}
@@ -114,7 +113,7 @@ func (t *trial) grepFilter() *disk.Filter {
 			}
 		}
 	}
-	if negates && filter.Include != nil {
+	if negates && filter.Include != nil || !isText && t.arg("glob") != nil {
 		return &disk.Filter{}
 	}
 	return filter

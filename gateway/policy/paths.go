@@ -35,6 +35,9 @@ func startDirs(access disk.Access) []string {
 }
 
 func (t *trial) judgeAccess(access disk.Access, arg string) {
+	if access.Tree != nil {
+		access.Tree = access.Tree.Bounded()
+	}
 	p := pathTrial{t, access, arg}
 	for _, dir := range startDirs(access) {
 		switch {
@@ -180,13 +183,13 @@ func (p pathTrial) unresolved(name string, err error) {
 	case rules != nil:
 		action = min(action, rules.fallback.action)
 	case errors.Is(err, errUnknownPath):
-		if p.Mode != disk.Write && p.Mode != disk.Mention {
+		if p.Mode == disk.List || p.Mode == disk.Read && !p.Inherited {
 			return
 		}
 	case errors.Is(err, disk.ErrRelative) || p.machine.isSilent():
 		return // no rule is about where paths lead, and the name has been checked
 	}
-	p.find(action, ruleUnresolved, "cannot tell which files \""+brief(name)+"\" reaches: "+brief(err.Error()), gateway.Scope{})
+	p.find(action, ruleUnresolved, "cannot tell which files are reached by "+brief(name)+": "+brief(err.Error()), gateway.Scope{})
 }
 
 // judgeTree judges all that the access reaches under a folder.

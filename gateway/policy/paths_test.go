@@ -10,7 +10,7 @@ import (
 func starterWorld(t testing.TB) *world {
 	return newWorld(t, policy.Starter, "project/.env", "project/.env.example", "project/.gitignore = .env\n/build/\n", "project/build/tls.key",
 		"project/docs/guide.md", "project/docs/latest.md -> guide.md", "project/links/key.txt -> ~/.ssh/id_rsa", "project/links/out -> ../../other",
-		"project/links/loop -> loop", "project/src/node_modules/x/test.pem", "project/spaced/a b.txt")
+		"project/links/in -> ../docs", "project/links/loop -> loop", "project/src/node_modules/x/test.pem", "project/spaced/a b.txt")
 }
 
 func TestStarterAllowsReadingTheProject(t *testing.T) {
@@ -107,7 +107,8 @@ func TestStarterAsksAboutTheRest(t *testing.T) {
 	w.commands(deny, "sudo ls")
 	for _, call := range [][2]string{
 		{"file/read", `{"path": ".env"}`}, {"file/read", `{"path": ".env "}`}, {"file/read", `{"path": "~/other/notes.txt"}`},
-		{"file/read", `{"paths": ["README.md", "**/.e*"]}`}, {"file/read", `{}`}, {"file/list", `{"path": ".."}`},
+		{"file/read", `{"paths": ["README.md", "**/.e*"]}`}, {"file/read", `{}`},
+		{"file/read", `{"path": "links/in/../key.txt"}`}, {"file/grep", `{"pattern": "x", "glob": [".env"]}`}, {"file/list", `{"path": ".."}`},
 		{"file/grep", `{"pattern": "x", "glob": "*.go,.env"}`}, {"file/glob", `{"pattern": "/etc/*"}`}, {"file/glob", `{"pattern": "*/../../*"}`},
 		{"file/write", `{"path": "a", "content": ""}`}, {"http/fetch", `{"url": "https://example.test"}`},
 		{"exec/run", `{"command": "ls", "cwd": "../other"}`},

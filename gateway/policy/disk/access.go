@@ -22,6 +22,8 @@ type Access struct {
 	Dirs []string
 	// Unknown says that Path is only the part known before the call runs.
 	Unknown bool
+	// Inherited says that an unknown Path comes from a variable that the call did not set.
+	Inherited bool
 	// Tree is set when the access also reaches the files under Path.
 	Tree *Filter
 	// Redirect says that the shell opens the file, not a program.

@@ -59,7 +59,10 @@ func (v *View) addIgnores(rules []ignoreRule, dir string, has func(name string) 
 		if inside, ok := strings.CutSuffix(rule.glob, "/**"); ok {
 			rule.glob = inside + "/**/*" // not the folder itself
 		}
-		if line != "" && line[0] != '#' && (rule.undoes || !strings.Contains(line, "{")) {
+		if rule.undoes && strings.Contains(line, "{") {
+			rule.glob = "**" // git and ripgrep differ on braces
+		}
+		if line != "" && line[0] != '#' && !strings.Contains(rule.glob, "{") {
 			rules = append(rules, rule)
 		}
 	}

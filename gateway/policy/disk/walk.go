@@ -9,6 +9,11 @@ import (
 	"github.com/bmatcuk/doublestar/v4"
 )
 
+const (
+	maxFilterBytes = 1024
+	maxBraces      = 3 // each can double the work
+)
+
 // Splitters are the characters that xargs does not take as part of a name.
 const Splitters = " \t\n'\"\\"
 
@@ -33,6 +38,19 @@ type Filter struct {
 // Narrows reports whether the filter leaves any file out.
 func (f *Filter) Narrows() bool {
 	return f.Include != nil || f.Exclude != nil || f.ExcludeDirs != nil || f.GitIgnore
+}
+
+// Bounded returns the filter, without its globs if they are too much to try on every name.
+func (f *Filter) Bounded() *Filter {
+	size := 0
+	for _, globs := range [][]string{f.Include, f.Exclude, f.ExcludeDirs} {
+		for _, glob := range globs {
+			if size += len(glob) + 1; size > maxFilterBytes || strings.Count(glob, "{") > maxBraces {
+				return &Filter{Follow: f.Follow, OpensLinks: f.OpensLinks, Split: f.Split}
+			}
+		}
+	}
+	return f
 }
 
 // includes errs towards true: programs differ on case, ranges and slashes.

@@ -103,7 +103,7 @@ func (c *Command) addRisks(options []option) {
 		default:
 			continue
 		}
-		risk.Reason = c.Name + " " + o.name + " " + risk.Reason
+		risk.Reason = c.Title() + " " + o.name + " " + risk.Reason
 		c.Risks = append(c.Risks, risk)
 	}
 }

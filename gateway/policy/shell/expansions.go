@@ -28,6 +28,7 @@ func (a *analyzer) addParameter(b *builder, p *syntax.ParamExp, in state, q quot
 	value, isSet := in.lookup(name)
 	if !isSet {
 		a.Variable(a.part(p), name)
+		b.inherited = b.inherited || syntax.ValidName(name) && !a.assignedNames[name] && !isSetByShell(name) && name != "HOME"
 	}
 	switch plain := a.checkOperators(p, in); {
 	case name == "@" || p.Index != nil:

@@ -124,7 +124,7 @@ func isDevice(path string, mode disk.Mode) bool {
 
 // access reports that word is used as a path, in the way that how describes.
 func (a *analyzer) access(word Word, dirs []string, how disk.Access) {
-	how.Dirs, how.Part = dirs, word.Part
+	how.Dirs, how.Part, how.Inherited = dirs, word.Part, word.inherited
 	if word.found != nil {
 		for _, root := range word.found.roots {
 			how.Tree = word.found.filterFor(how.Tree)

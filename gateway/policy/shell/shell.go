@@ -23,6 +23,8 @@ const (
 	baseWork    = 1 << 20
 	workPerByte = 16
 	workPerStep = 8
+	// maxProbeBytes bounds the text that endComments parses again.
+	maxProbeBytes = 16 << 10
 )
 
 // An Observer is told all that a line would do. Every part it is given is text
@@ -52,7 +54,7 @@ type Line struct {
 
 // Analyze reports what line would do in bash or zsh.
 func Analyze(line Line, observer Observer) {
-	a := analyzer{Observer: observer, line: line, work: baseWork + workPerByte*len(line.Source)}
+	a := analyzer{Observer: observer, line: line, assignedNames: map[string]bool{}, work: baseWork + workPerByte*len(line.Source)}
 	a.script(Word{Text: line.Source, Part: line.Source}, state{dirs: []string{line.Dir}})
 	if a.gaveUp {
 		a.Doubt("", "the command is too deeply nested or too repetitive to check")
@@ -65,6 +67,8 @@ type analyzer struct {
 	// source is the script being walked. If quoting changed it on its way from
 	// the line, enclosing is the word it came from, and stands for all its parts.
 	source, enclosing string
+	// assignedNames holds the variables that the line sets, to whatever value.
+	assignedNames map[string]bool
 	// escapes gathers the states in which break and continue leave a loop.
 	escapes       []state
 	depth, work   int
@@ -119,7 +123,7 @@ func (a *analyzer) script(word Word, in state) outcome {
 	}
 	if ended := endComments(word.Text); ended != word.Text {
 		a.Doubt(word.Part, "a backslash ends what may be a comment")
-		a.script(Word{Text: ended, Part: word.Part}, in)
+		word.Text = ended
 	}
 	file, err := parse(word.Text)
 	if err != nil {
@@ -133,20 +137,29 @@ func (a *analyzer) script(word Word, in state) outcome {
 	return a.statements(file.Stmts, in)
 }
 
-// endComments blanks the backslash that ends a line with a "#" in it. The parser
+// endComments blanks the backslash that ends what may be a comment. The parser
 // would continue the command on the next line, where shells start a new one.
 func endComments(source string) string {
 	if !strings.Contains(source, "\\\n") {
 		return source
 	}
 	var ended strings.Builder
+	probes := maxProbeBytes / len(source)
 	for line := range strings.Lines(source) {
 		if start, continues := strings.CutSuffix(line, "\\\n"); continues && strings.Contains(line, "#") {
-			line = start + " \n"
+			if probes--; probes < 0 || isInert(source, ended.Len()+len(start)) {
+				line = start + " \n"
+			}
 		}
 		ended.WriteString(line)
 	}
 	return ended.String()
+}
+
+// isInert reports whether a place in source is in a comment or quotes, where nonsense still parses.
+func isInert(source string, at int) bool {
+	_, err := parse(source[:at] + " ;; ;; ;; " + source[at:])
+	return err == nil
 }
 
 func parse(source string) (*syntax.File, error) {

@@ -37,7 +37,8 @@ var (
 		*PAGER *EDITOR VISUAL BROWSER *FLAGS *_OPTIONS *_OPTS *PROXY *_CONFIG *ASKPASS`)
 	isSetting = nameSet(`*_ENV *_LEVEL *_MODE *_PORT *_TIMEOUT *_SEED TEST_* LOG_*`)
 
-	isSetByShell = nameSet(`_ RANDOM SRANDOM SECONDS LINENO REPLY OPTARG OPTIND HISTCMD EPOCH* BASH* PIPESTATUS FUNCNAME PPID UID EUID GROUPS
+	isHarmlessFlag = nameSet(`-mod=* -count=* -tags=* -buildvcs=* -v -race -trimpath --max-old-space-size=* --no-warnings --trace-warnings --experimental-vm-modules`)
+	isSetByShell   = nameSet(`_ RANDOM SRANDOM SECONDS LINENO REPLY OPTARG OPTIND HISTCMD EPOCH* BASH* PIPESTATUS FUNCNAME PPID UID EUID GROUPS
 		PWD OLDPWD DIRSTACK MATCH match status pipestatus argv`)
 )
 
@@ -47,6 +48,8 @@ func isRisky(name string, value Word, exported bool) bool {
 	switch upper := strings.ToUpper(name); {
 	case isHarmless(name), strings.HasSuffix(name, "PAGER") && (value.Text == "cat" || value.Text == ""):
 		return false
+	case name == "GOFLAGS" || name == "NODE_OPTIONS":
+		return value.Unknown || slices.ContainsFunc(strings.Fields(value.Text), func(flag string) bool { return !isHarmlessFlag(flag) })
 	case name == upper && changesPrograms(name):
 		// FILE_PATH and the like mean nothing to a program until they are exported.
 		return exported || !strings.HasSuffix(name, "_PATH") || strings.Contains(name, "LIBRARY") || strings.Contains(name, "CONFIG") || changesPrograms(strings.TrimSuffix(name, "PATH"))
@@ -69,6 +72,7 @@ func assignment(name string, value Word, exported bool) []Word {
 
 // setsVariable reports a risky assignment that outlasts one command.
 func (a *analyzer) setsVariable(name string, value Word, exported bool) {
+	a.assignedNames[name] = true
 	// The shell evaluates what its own number variables are set to.
 	if isSetByShell(name) && name != "_" && name == strings.ToUpper(name) && name != "REPLY" && !isDigits(value.Text) {
 		a.Doubt(value.Part, "the shell gives "+name+" a meaning of its own")
