@@ -5,6 +5,7 @@ package desktop
 import (
 	"context"
 	"errors"
+	"fmt"
 	"runtime"
 
 	wails "github.com/wailsapp/wails/v2/pkg/runtime"
@@ -53,13 +54,7 @@ func (a *app) startNotifications(ctx context.Context) {
 	}()
 }
 
-func categoryOf(actions []notify.Action) string {
-	id := "airlock"
-	for _, action := range actions {
-		id += "." + string(action)
-	}
-	return id
-}
+func categoryOf(actions []notify.Action) string { return fmt.Sprint("airlock", actions) }
 
 func (s *wailsServer) Show(notice notify.Notice) error {
 	if s.ctx == nil {
