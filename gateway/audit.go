@@ -10,7 +10,6 @@ import (
 	"time"
 
 	jsonv2 "github.com/go-json-experiment/json"
-	"github.com/go-json-experiment/json/jsontext"
 )
 
 // What a [Record] reports. A request that ends is recorded under its [Status].
@@ -94,8 +93,7 @@ func (e Entry) next(body []byte) Entry {
 func Chain(head Entry, records []Record) ([]Entry, error) {
 	entries := make([]Entry, len(records))
 	for i := range records {
-		// An executor's error can be any bytes, and must not stop the log.
-		body, err := jsonv2.Marshal(&records[i], jsontext.AllowInvalidUTF8(true))
+		body, err := records[i].encode()
 		if err != nil {
 			return nil, fmt.Errorf("encode audit record: %w", err)
 		}

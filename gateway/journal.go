@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"runtime"
+	"slices"
 	"sync"
 	"time"
 )
@@ -15,9 +16,10 @@ const outcomeDelay = 50 * time.Millisecond
 // commit, and whoever has the turn writes for all, so a lone call is handed to
 // no other goroutine.
 type journal struct {
-	store Store
-	turn  chan struct{} // full while someone writes; guards lease
-	lease leaseKeeper
+	store   Store
+	turn    chan struct{} // full while someone writes; guards lease and writing
+	lease   leaseKeeper
+	writing []Record // reused by each commit
 
 	mu       sync.Mutex // guards the rest
 	next     *batch
@@ -45,6 +47,11 @@ func newJournal(store Store, lease leaseKeeper) *journal {
 // append returns once the record is committed.
 func (j *journal) append(record Record) error {
 	j.mu.Lock()
+	if j.takeIdleTurn() {
+		j.mu.Unlock()
+		defer func() { <-j.turn }()
+		return j.write(Change{}, record)
+	}
 	if j.next == nil {
 		j.next = &batch{done: make(chan struct{})}
 	}
@@ -66,7 +73,7 @@ func (j *journal) append(record Record) error {
 		}
 		j.mu.Unlock()
 		if unwritten {
-			mine.err = j.write(Change{Records: mine.records})
+			mine.err = j.write(Change{}, mine.records...)
 			close(mine.done)
 		}
 		<-j.turn
@@ -74,11 +81,30 @@ func (j *journal) append(record Record) error {
 	return mine.err
 }
 
+// takeIdleTurn takes the turn if no other call is under way, so that a lone one
+// needs no batch. The caller holds j.mu.
+func (j *journal) takeIdleTurn() bool {
+	select {
+	case j.turn <- struct{}{}:
+		if j.next == nil && !j.othersUnderWay() {
+			return true
+		}
+		<-j.turn
+	default:
+	}
+	return false
+}
+
+// othersUnderWay needs the turn and j.mu.
+func (j *journal) othersUnderWay() bool {
+	return len(j.lease.running) > len(j.outcomes) || len(j.outcomes) > 1
+}
+
 // busy reports whether mine is still open and other calls are under way. The caller has the turn.
 func (j *journal) busy(mine *batch) bool {
 	j.mu.Lock()
 	defer j.mu.Unlock()
-	return j.next == mine && (len(j.lease.running) > len(j.outcomes) || len(j.outcomes) > 1)
+	return j.next == mine && j.othersUnderWay()
 }
 
 // appendOutcome returns at once. If the record is lost, the lease marks the call unknown.
@@ -99,13 +125,15 @@ func (j *journal) commit(change Change) error {
 	return j.write(change)
 }
 
-func (j *journal) write(change Change) error {
+func (j *journal) write(change Change, records ...Record) error {
 	j.mu.Lock()
-	outcomes := j.outcomes
-	j.outcomes = nil
+	j.writing = append(append(append(j.writing[:0], j.outcomes...), change.Records...), records...)
+	outcomes := j.writing[:len(j.outcomes)]
+	j.outcomes = j.outcomes[:0]
 	j.mu.Unlock()
+	defer clear(j.writing)
 
-	change.Records = append(outcomes[:len(outcomes):len(outcomes)], change.Records...)
+	change.Records = j.writing
 	renewed := j.lease.renew(&change)
 	if len(change.Records) == 0 && change.OnlyRecords() {
 		return nil
@@ -114,7 +142,7 @@ func (j *journal) write(change Change) error {
 	head, err := j.store.Commit(context.Background(), change)
 	if err != nil {
 		j.mu.Lock()
-		j.outcomes = append(outcomes, j.outcomes...)
+		j.outcomes = slices.Concat(outcomes, j.outcomes)
 		if len(outcomes) > 0 && errors.Is(err, ErrConflict) {
 			j.flush.Reset(outcomeDelay)
 		}

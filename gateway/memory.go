@@ -50,6 +50,9 @@ func (m *MemoryStore) Commit(_ context.Context, change Change) (int64, error) {
 	if err != nil {
 		return 0, err
 	}
+	if len(m.log)+len(entries) > cap(m.log) {
+		m.log = slices.Grow(m.log, len(m.log)) // append would copy a long log far more often
+	}
 	m.log = append(m.log, entries...)
 	if req := change.Request; req != nil {
 		m.requests[req.ID], m.open[req.ID] = *req, req.Version

@@ -35,7 +35,7 @@ type Store interface {
 
 // A Change is one atomic write.
 type Change struct {
-	// Records are appended to the log, through [Chain].
+	// Records are appended to the log, through [Chain]. The store must not keep the slice.
 	Records []Record
 	// Request is saved if the stored one is a Version behind it (or absent, for
 	// version 1). Otherwise the commit fails with [ErrConflict].
