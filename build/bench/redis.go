@@ -3,6 +3,7 @@ package main
 import (
 	"context"
 	"fmt"
+	"net"
 	"os"
 	"os/exec"
 	"time"
@@ -35,13 +36,25 @@ func benchRedis(ctx context.Context, b *bench) error {
 		return err
 	}
 	defer stop(server)
-	url := "redis://127.0.0.1:" + ports[0]
+	address := "127.0.0.1:" + ports[0]
+	if err := await(func() error { return dial(address) }); err != nil {
+		return err
+	}
+	url := "redis://" + address
 	return withRedisGate(ctx, url, func(gate *gateway.Gate) error { return b.timeDecisions(ctx, gate, url) })
 }
 
+func dial(address string) error {
+	conn, err := net.Dial("tcp", address)
+	if err != nil {
+		return err
+	}
+	return conn.Close()
+}
+
 func withRedisGate(ctx context.Context, url string, use func(*gateway.Gate) error) error {
-	var store *redis.Store
-	if err := await(func() (err error) { store, err = redis.Open(ctx, url); return err }); err != nil {
+	store, err := redis.Open(ctx, url)
+	if err != nil {
 		return err
 	}
 	defer store.Close()

@@ -2,6 +2,7 @@ package examples_test
 
 import (
 	"context"
+	"encoding/json"
 	"log/slog"
 	"net/http"
 	"net/url"
@@ -13,6 +14,8 @@ import (
 	"github.com/airlock/airlock/app/home"
 	"github.com/airlock/airlock/app/server"
 	"github.com/airlock/airlock/gateway"
+	"github.com/airlock/airlock/gateway/agent"
+	"github.com/airlock/airlock/gateway/agent/agenttest"
 	"github.com/airlock/airlock/gateway/callapi"
 	"github.com/airlock/airlock/mobileapi"
 )
@@ -46,12 +49,16 @@ agents: {support: {token: `+agentToken+", "+rules+"}}")
 func (a airlock) decide(t *testing.T, decision mobileapi.Decision) (stop func()) {
 	ctx, cancel := context.WithCancel(t.Context())
 	var deciding sync.WaitGroup
-	ready := make(chan struct{})
+	ready, listening := context.WithCancel(ctx)
 	deciding.Go(func() {
-		for message := range a.approver.Stream(ctx) {
+		defer listening()
+		for message, err := range a.approver.Stream(ctx) {
+			if err != nil {
+				return
+			}
 			switch message.Type {
 			case "ready":
-				close(ready)
+				listening()
 			case "new":
 				if _, err := a.approver.Decide(t.Context(), message.Request.ID, decision); err != nil {
 					t.Error(err)
@@ -59,7 +66,7 @@ func (a airlock) decide(t *testing.T, decision mobileapi.Decision) (stop func())
 			}
 		}
 	})
-	<-ready
+	<-ready.Done()
 	return func() { cancel(); deciding.Wait() }
 }
 
@@ -119,4 +126,36 @@ func TestTheServerKnowsItsCallers(t *testing.T) {
 			t.Errorf("over TCP with the machine %q, the link is %s and a plain name %s", machine, link, plain)
 		}
 	}
+}
+
+func TestAnAgentOnTheServer(t *testing.T) {
+	a := startAirlock(t, "default: allow, deny: [export]")
+	tool := func(name string, risk agent.Risk) agent.Tool {
+		return agent.Tool{Name: name, Risk: risk, Run: func(_ context.Context, args json.RawMessage) (string, error) {
+			return name + " " + string(args), nil
+		}}
+	}
+	support, err := agent.New(t.Context(), agent.Config{
+		Name:  "support",
+		Tools: []agent.Tool{tool("lookup", agent.Safe), tool("export", agent.Safe), tool("refund", agent.Sensitive)},
+		Model: agenttest.Script{
+			agenttest.Together(agenttest.Call("lookup", "{}"), agenttest.Call("export", "{}"), agenttest.Call("refund", `{"cents":9}`)),
+			agenttest.Echo,
+		},
+		Gate: gateway.Config{Backend: &callapi.Client{URL: a.url, Token: agentToken}},
+	})
+	if err != nil {
+		t.Fatal(err)
+	}
+	defer support.Close()
+	defer a.decide(t, mobileapi.Decision{Decision: "approved", Args: []byte(`{"cents":5}`)})()
+	id, err := support.Start(t.Context(), "Refund it.")
+	if err != nil {
+		t.Fatal(err)
+	}
+	finished, err := support.Finish(t.Context(), id)
+	if err != nil {
+		t.Fatal(err)
+	}
+	contains(t, finished.Output, "lookup {}", "did not run: blocked by policy", `refund {"cents":5}`)
 }

@@ -202,7 +202,7 @@ func (a *Agent) Resume(ctx context.Context, id string) (Run, error) {
 		return Run{}, err
 	}
 	run, err := a.Get(ctx, id)
-	if held == nil {
+	if held == nil || run.Status.Finished() {
 		if run.Status == Suspended && run.Request != undecided {
 			run.Status = Running // its holder has not saved that yet
 		}
@@ -223,13 +223,16 @@ func (a *Agent) Cancel(ctx context.Context, id string) error {
 		return err
 	}
 	run, err := a.Get(ctx, id)
-	if err != nil || held == nil {
+	if err != nil || held == nil || run.Status.Finished() {
 		return err
 	}
 	if driving, ok := a.driving.Load(id); ok {
 		defer driving.(*lease).lose()
 	}
-	return (&driver{Agent: a, run: run, lease: held}).end(ctx, Cancelled, ErrCancelled)
+	if err := (&driver{Agent: a, run: run, lease: held}).end(ctx, Cancelled, ErrCancelled); !errors.Is(err, errLost) {
+		return err
+	}
+	return a.Cancel(ctx, id) // another Cancel took the lease, and may not get to finish
 }
 
 // Settle records what became of the tool call that a parked run was making, and

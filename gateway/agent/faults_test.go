@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"math/rand/v2"
+	"runtime"
 	"slices"
 	"sync"
 	"testing"
@@ -67,5 +68,36 @@ func TestAFailingStoreRepeatsNoToolAndLosesNoRun(t *testing.T) {
 	}
 	if ran < 150 {
 		t.Fatalf("only %d tools ran, so little was tested", ran)
+	}
+}
+
+func TestCancelRacesWithEverything(t *testing.T) {
+	for seed := range uint64(200) {
+		inShop(t, agenttest.Script{agenttest.Together(lookup, refund), refund}, func(s *shop) {
+			a, other := s.agent(), s.agent()
+			id, err := a.Start(s.Context(), "help")
+			s.must(err)
+			s.serve(a)
+			s.serve(other)
+			dice := rand.New(rand.NewPCG(seed, 0))
+			var cancels sync.WaitGroup
+			for _, canceller := range []*agent.Agent{a, other} {
+				turns := dice.IntN(300)
+				cancels.Go(func() {
+					for range turns {
+						runtime.Gosched()
+					}
+					if err := canceller.Cancel(s.Context(), id); err != nil {
+						s.Error(err)
+					}
+				})
+			}
+			cancels.Wait()
+			time.Sleep(time.Minute)
+			s.is(agent.Cancelled, nil)(a.Get(s.Context(), id))
+			if open, _ := a.Gate().Store().OpenRequests(s.Context()); len(open) != 0 {
+				s.Fatalf("seed %d: a cancelled run left a request open", seed)
+			}
+		})
 	}
 }

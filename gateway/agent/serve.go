@@ -107,7 +107,8 @@ func (r *runner) tend(ctx context.Context, id string) {
 				request, err = r.resume(ctx, id)
 			}
 		}
-		if ctx.Err() == nil && !errors.Is(err, ErrFailed) && !errors.Is(err, ErrCancelled) {
+		over := errors.Is(err, ErrFailed) || errors.Is(err, ErrCancelled) || errors.Is(err, gateway.ErrNotFound)
+		if !over && ctx.Err() == nil {
 			r.warn("resume "+id, err)
 		}
 	})

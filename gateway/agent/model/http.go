@@ -9,7 +9,6 @@ import (
 	"bytes"
 	"cmp"
 	"context"
-	"encoding/json"
 	"errors"
 	"fmt"
 	"io"
@@ -24,8 +23,6 @@ import (
 	"github.com/go-json-experiment/json/jsontext"
 
 	"github.com/airlock/airlock/gateway"
-	"github.com/airlock/airlock/gateway/agent"
-	"github.com/airlock/airlock/gateway/toolcall"
 )
 
 const (
@@ -95,18 +92,18 @@ func (c Config) post(ctx context.Context, url string, header http.Header, reques
 	}
 	header.Set("Content-Type", "application/json")
 	for attempt := 1; ; attempt++ {
-		res, data, err := c.send(ctx, url, header, body)
-		if err == nil && res.StatusCode == http.StatusOK {
-			if err := jsonv2.Unmarshal(data, reply, verbatim); err != nil {
+		res, err := c.send(ctx, url, header, body)
+		if err == nil && res.status == http.StatusOK {
+			if err := jsonv2.Unmarshal(res.body, reply, verbatim); err != nil {
 				return fmt.Errorf("read the model's reply: %w", err)
 			}
 			return nil
 		}
 		if err == nil {
-			err = refusal(res, data)
+			err = res.refusal()
 		}
-		pause := pauseBefore(attempt, res)
-		if attempt >= cmp.Or(c.Attempts, 3) || !worthRetrying(res, err) || pause > longestPause {
+		pause := pauseAfter(attempt, res.header)
+		if attempt >= cmp.Or(c.Attempts, 3) || !worthRetrying(res.header, err) || pause > longestPause {
 			return err
 		}
 		select {
@@ -117,13 +114,19 @@ func (c Config) post(ctx context.Context, url string, header http.Header, reques
 	}
 }
 
-// send returns a response only if it arrived whole.
-func (c Config) send(ctx context.Context, url string, header http.Header, body []byte) (*http.Response, []byte, error) {
+// A response has arrived whole.
+type response struct {
+	status int
+	header http.Header
+	body   []byte
+}
+
+func (c Config) send(ctx context.Context, url string, header http.Header, body []byte) (response, error) {
 	ctx, cancel := context.WithTimeout(ctx, attemptTimeout)
 	defer cancel()
 	req, err := http.NewRequestWithContext(ctx, http.MethodPost, url, bytes.NewReader(body))
 	if err != nil {
-		return nil, nil, err
+		return response{}, err
 	}
 	req.Header = header.Clone()
 	client := *cmp.Or(c.HTTP, http.DefaultClient)
@@ -131,34 +134,34 @@ func (c Config) send(ctx context.Context, url string, header http.Header, body [
 	client.CheckRedirect = func(*http.Request, []*http.Request) error { return http.ErrUseLastResponse }
 	res, err := client.Do(req)
 	if err != nil {
-		return nil, nil, err
+		return response{}, err
 	}
 	defer res.Body.Close()
 	data, err := io.ReadAll(http.MaxBytesReader(nil, res.Body, maxReplyBytes))
 	if err != nil {
-		return nil, nil, fmt.Errorf("read the model's reply: %w", err)
+		return response{}, fmt.Errorf("read the model's reply: %w", err)
 	}
-	return res, data, nil
+	return response{res.StatusCode, res.Header, data}, nil
 }
 
-func refusal(res *http.Response, data []byte) error {
+func (res response) refusal() error {
 	var body struct {
 		Error Error `json:"error"`
 	}
-	if jsonv2.Unmarshal(data, &body, verbatim) != nil || body.Error.Message == "" {
-		body.Error.Message = fmt.Sprintf("%.200s", data)
+	if jsonv2.Unmarshal(res.body, &body, verbatim) != nil || body.Error.Message == "" {
+		body.Error.Message = fmt.Sprintf("%.200s", res.body)
 	}
-	body.Error.Status = res.StatusCode
-	body.Error.RequestID = cmp.Or(res.Header.Get("Request-Id"), res.Header.Get("X-Request-Id"))
+	body.Error.Status = res.status
+	body.Error.RequestID = cmp.Or(res.header.Get("Request-Id"), res.header.Get("X-Request-Id"))
 	return &body.Error
 }
 
-func worthRetrying(res *http.Response, err error) bool {
+func worthRetrying(header http.Header, err error) bool {
 	refused, ok := errors.AsType[*Error](err)
 	if !ok {
 		return true
 	}
-	if advice, err := strconv.ParseBool(res.Header.Get("X-Should-Retry")); err == nil {
+	if advice, err := strconv.ParseBool(header.Get("X-Should-Retry")); err == nil {
 		return advice
 	}
 	switch refused.Status {
@@ -170,48 +173,16 @@ func worthRetrying(res *http.Response, err error) bool {
 	return refused.Status >= http.StatusInternalServerError
 }
 
-func pauseBefore(attempt int, res *http.Response) time.Duration {
-	if res != nil {
-		if pause, err := time.ParseDuration(res.Header.Get("Retry-After-Ms") + "ms"); err == nil {
-			return pause
-		}
-		if pause, err := time.ParseDuration(res.Header.Get("Retry-After") + "s"); err == nil {
-			return pause
-		}
-		if at, err := http.ParseTime(res.Header.Get("Retry-After")); err == nil {
-			return time.Until(at)
-		}
+func pauseAfter(attempt int, header http.Header) time.Duration {
+	if pause, err := time.ParseDuration(header.Get("Retry-After-Ms") + "ms"); err == nil {
+		return pause
+	}
+	if pause, err := time.ParseDuration(header.Get("Retry-After") + "s"); err == nil {
+		return pause
+	}
+	if at, err := http.ParseTime(header.Get("Retry-After")); err == nil {
+		return time.Until(at)
 	}
 	pause := time.Second / 2 << min(attempt-1, 4)
 	return pause - rand.N(pause/4)
-}
-
-// results returns the tool results that follow a message.
-func results(format toolcall.Format, message agent.Message) []any {
-	var encoded []any
-	for _, call := range message.Calls {
-		use := toolcall.ToolCall{Format: format, ID: call.ID}
-		switch {
-		case call.Result == nil:
-			encoded = append(encoded, use.Failure(errors.New("the run ended before this call had a result")))
-		case call.Result.Failed:
-			encoded = append(encoded, use.Failure(errors.New(cmp.Or(call.Result.Text, "the tool failed"))))
-		default:
-			encoded = append(encoded, use.Result(call.Result.Text))
-		}
-	}
-	return encoded
-}
-
-// readEach decodes a JSON array, of whose elements a reply needs only a few fields.
-func readEach[T any](array json.RawMessage) ([]T, error) {
-	var elements []T
-	if err := jsonv2.Unmarshal(array, &elements, verbatim); err != nil {
-		return nil, fmt.Errorf("read the model's reply: %w", err)
-	}
-	return elements, nil
-}
-
-func unknownStop(reason string) error {
-	return fmt.Errorf("the model stopped for an unknown reason, %.40q", reason)
 }
