@@ -46,9 +46,10 @@ type Config struct {
 	// renews it, however slow its model or tool. Zero means 30 seconds.
 	Lease time.Duration
 
-	// Audit gets each event before it takes effect. If that fails, so does the run.
+	// Audit gets each event, and a tool runs only once its own are recorded. If
+	// Audit fails, so does the run.
 	Audit Sink
-	// OnEvent gets each event afterwards, on the goroutine that drives the run.
+	// OnEvent gets each event after Audit, on the goroutine that drives the run.
 	OnEvent func(Event, Run)
 }
 
@@ -218,21 +219,24 @@ func (a *Agent) Resume(ctx context.Context, id string) (Run, error) {
 // has its context cancelled: at once in this process, and within a third of the
 // lease in another. Cancelling a finished run does nothing.
 func (a *Agent) Cancel(ctx context.Context, id string) error {
-	held, err := a.acquire(ctx, id, func(ticket) (bool, error) { return true, nil })
-	if err != nil {
-		return err
+	for {
+		// One write takes the run and ends it, so a driver that finds it lost also finds it ended.
+		bid, err := a.bid(ctx, id)
+		if err != nil {
+			return err
+		}
+		run, err := a.Get(ctx, id)
+		if err != nil || bid == nil || run.Status.Finished() {
+			return err
+		}
+		err = (&driver{Agent: a, run: run, lease: bid}).end(ctx, Cancelled, ErrCancelled)
+		if driving, ok := a.driving.Load(id); ok && err == nil {
+			driving.(*lease).lose()
+		}
+		if !errors.Is(err, errLost) {
+			return err
+		}
 	}
-	run, err := a.Get(ctx, id)
-	if err != nil || held == nil || run.Status.Finished() {
-		return err
-	}
-	if driving, ok := a.driving.Load(id); ok {
-		defer driving.(*lease).lose()
-	}
-	if err := (&driver{Agent: a, run: run, lease: held}).end(ctx, Cancelled, ErrCancelled); !errors.Is(err, errLost) {
-		return err
-	}
-	return a.Cancel(ctx, id) // another Cancel took the lease, and may not get to finish
 }
 
 // Settle records what became of the tool call that a parked run was making, and

@@ -65,24 +65,31 @@ type lease struct {
 
 func (a *Agent) newLease(run string) *lease { return &lease{agent: a, run: run, owner: rand.Text()} }
 
-// acquire takes a run's lease if its ticket is wanted. Otherwise, and for a
-// finished or unknown run, it returns nil.
+// bid returns a lease that its first write makes good, unless another write
+// comes first. For a finished or unknown run it returns nil.
+func (a *Agent) bid(ctx context.Context, run string) (*lease, error) {
+	item, err := a.gate.Store().Item(ctx, a.ticketKind(), run)
+	if errors.Is(err, gateway.ErrNotFound) {
+		return nil, nil
+	} else if err != nil {
+		return nil, err
+	}
+	l := a.newLease(run)
+	l.stored = item.Value
+	l.ticket, err = readTicket(item)
+	return l, err
+}
+
+// acquire takes a run's lease if its ticket is wanted, and otherwise returns nil.
 func (a *Agent) acquire(ctx context.Context, run string, wanted func(ticket) (bool, error)) (*lease, error) {
 	for {
-		item, err := a.gate.Store().Item(ctx, a.ticketKind(), run)
-		if errors.Is(err, gateway.ErrNotFound) {
-			return nil, nil
-		} else if err != nil {
-			return nil, err
-		}
-		l := a.newLease(run)
-		if l.ticket, err = readTicket(item); err != nil {
+		l, err := a.bid(ctx, run)
+		if l == nil || err != nil {
 			return nil, err
 		}
 		if ok, err := wanted(l.ticket); err != nil || !ok {
 			return nil, err
 		}
-		l.stored = item.Value
 		if err := l.renew(ctx); err == nil {
 			return l, nil
 		} else if !errors.Is(err, errLost) {

@@ -171,6 +171,7 @@ func TestBadInputIsNamed(t *testing.T) {
 	} {
 		f.expect("POST /calls", body, 400, cause)
 	}
+	f.expect("POST /calls", "\uFEFF"+`{"tool":"lookup"}`+"\r\n", 200, "allowed")
 	f.expect("GET /calls/x?wait=soon", "", 400, "number of seconds")
 }
 

@@ -1,6 +1,7 @@
 package callapi
 
 import (
+	"bytes"
 	"cmp"
 	"context"
 	"errors"
@@ -96,6 +97,7 @@ func (x *exchange) read(into any) error {
 	} else if err != nil || len(body) == 0 {
 		return err
 	}
+	body = bytes.TrimPrefix(body, []byte("\uFEFF")) // as in a file that PowerShell saved
 	err = json.Unmarshal(body, into, json.RejectUnknownMembers(true))
 	if mismatch, ok := errors.AsType[*json.SemanticError](err); ok {
 		if errors.Is(err, json.ErrUnknownName) {
