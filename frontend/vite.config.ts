@@ -9,7 +9,10 @@ export default defineConfig({
     target: ["safari16.4", "chrome111", "firefox115"],
     modulePreload: false,
     assetsInlineLimit: 0,
-    rollupOptions: { output: { entryFileNames: "app.js", assetFileNames: "app[extname]" } },
+    rollupOptions: {
+      input: { app: "index.html", worker: "worker/worker.ts" },
+      output: { entryFileNames: "[name].js", assetFileNames: "app[extname]" },
+    },
   },
   test: {
     expect: { poll: { timeout: 30_000 } },

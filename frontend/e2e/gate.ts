@@ -34,6 +34,8 @@ export interface Options {
   files?: boolean;
   /** The config's agents block. By default "tester" may read files, and is asked about the rest. */
   agents?: object;
+  /** The origin at which phones are told to reach the dashboard. */
+  proxy?: string;
 }
 
 interface Running {
@@ -78,9 +80,13 @@ export class Gate {
   /** Saves the config with some options changed. JSON is YAML too. */
   configure(change: Options) {
     this.options = { ...this.options, ...change };
-    const { timeoutMs = 300_000, files = true, agents } = this.options;
+    const { timeoutMs = 300_000, files = true, agents, proxy } = this.options;
     const config = {
-      server: { port: this.ports.agent, management_api: { port: this.ports.management } },
+      server: {
+        port: this.ports.agent,
+        allowed_origins: proxy ? [proxy] : [],
+        management_api: { port: this.ports.management },
+      },
       approvals: { timeout_ms: timeoutMs, provider: { type: "dashboard", port: this.ports.dashboard } },
       providers: files
         ? { files: { type: "stdio", command: process.execPath, args: [filesystemServer, this.project] } }

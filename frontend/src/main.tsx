@@ -10,6 +10,7 @@ import "./call/call.css";
 import "./queue/queue.css";
 import "./history/history.css";
 import "./grants/grants.css";
+import "./phone/phone.css";
 
 start();
 render(<App />, document.body);

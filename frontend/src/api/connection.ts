@@ -49,9 +49,14 @@ async function follow(listener: Listener, closing: AbortSignal) {
   const giveUp = () => attempt.abort();
   closing.addEventListener("abort", giveUp, { signal: attempt.signal });
   let silence = setTimeout(giveUp, longestSilence);
+  // A phone freezes the page and its timers, and may come back to a connection that is dead.
+  let heard = Date.now();
+  const onWaking = () => Date.now() - heard > longestSilence / 2 && giveUp();
+  document.addEventListener("visibilitychange", onWaking, { signal: attempt.signal });
   const read = eventReader();
   const receive = receiver(listener);
   await readStream((text) => {
+    heard = Date.now();
     clearTimeout(silence);
     silence = setTimeout(giveUp, longestSilence);
     batch(() => read(text).forEach(receive));

@@ -26,7 +26,7 @@ interface Bridge {
 declare global {
   interface Window {
     go?: { desktop?: { Bridge?: Bridge } };
-    runtime: { EventsOn<T>(name: string, listener: (data: T) => void): () => void };
+    runtime: { EventsOn<T>(name: string, listener: (data: T) => void): () => void; BrowserOpenURL(url: string): void };
   }
 }
 
@@ -105,4 +105,10 @@ export async function saveAs(fileName: string, path: string, get: (path: string)
   link.download = fileName;
   link.click();
   setTimeout(() => URL.revokeObjectURL(link.href), 60_000);
+}
+
+/** Opens another site in the person's own browser. */
+export function openOutside(url: string) {
+  if (desktop) window.runtime.BrowserOpenURL(url);
+  else open(url, "_blank", "noreferrer");
 }

@@ -4,6 +4,7 @@ import type { Health } from "../api/wire";
 import { DevicesView } from "../devices/DevicesView";
 import { GrantsView } from "../grants/GrantsView";
 import { HistoryView } from "../history/HistoryView";
+import { Pairing, pairingCode } from "../phone/Pairing";
 import { QueueView } from "../queue/QueueView";
 import { SettingsView } from "../settings/SettingsView";
 import { StatusView } from "../status/StatusView";
@@ -19,6 +20,7 @@ import { show, view, views } from "./views";
 
 export function App() {
   if (signingIn.value) return <Loading />;
+  if (pairingCode.value) return <Pairing />;
   return isSignedIn() ? <SignedIn /> : <SignedOut />;
 }
 

@@ -10,7 +10,7 @@ export const signInProblem = signal("");
 
 const codeIn = (text: string) => /#link=([\w-]+)/.exec(text)?.[1];
 
-function browserName() {
+export function browserName() {
   const first = (names: Record<string, string>) =>
     Object.entries(names).find(([mark]) => navigator.userAgent.includes(mark))?.[1];
   const browser = first({ Edg: "Edge", Firefox: "Firefox", Chrome: "Chrome", Safari: "Safari" }) ?? "Browser";
@@ -25,14 +25,17 @@ function browserName() {
   return system ? `${browser} on ${system}` : browser;
 }
 
+/** Spends the code of a one-time link. */
+export async function redeem(code: string, name: string) {
+  const body: SignIn = { code, name };
+  keepToken((await post<Session>("mobile/session", body)).token);
+}
+
 /** Signs in with a one-time link or an admin token. */
 export async function signIn(linkOrToken: string) {
   signInProblem.value = "";
   const code = codeIn(linkOrToken);
-  if (code) {
-    const body: SignIn = { code, name: browserName() };
-    return keepToken((await post<Session>("mobile/session", body)).token);
-  }
+  if (code) return redeem(code, browserName());
   if (!/^[!-~]+$/.test(linkOrToken) || linkOrToken.includes("://")) {
     throw new Error("That is not a token or a whole sign-in link. A link ends in #link= and a code.");
   }

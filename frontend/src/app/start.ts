@@ -1,8 +1,10 @@
 // Ties the gate's stream and the shell to the app's state.
 import { computed, effect, untracked } from "@preact/signals";
 import { changed } from "../api/changes";
-import { connect, connection, type Listener } from "../api/connection";
+import { connect, connection, isLive, type Listener } from "../api/connection";
 import { desktop, followShell, keepToken, shell, token } from "../api/host";
+import { beginPairing } from "../phone/Pairing";
+import { clearPushes, startWorker } from "../phone/push";
 import { announce, withdraw } from "../queue/alerts";
 import { restartGuard } from "../queue/guard";
 import { listing } from "../queue/QueueView";
@@ -23,6 +25,15 @@ function review(id: string) {
   restartGuard();
 }
 
+/** Acts on a sign-in link, a pairing link or the link to a request. */
+function followAddress() {
+  void signInFromAddress();
+  const id = /^#request=(\w*)$/.exec(location.hash)?.[1];
+  if (beginPairing(location.hash) || id !== undefined)
+    history.replaceState(null, "", location.pathname + location.search);
+  if (id !== undefined) review(id);
+}
+
 const listener: Listener = {
   snapshot(requests) {
     queue.reconcile(requests);
@@ -37,8 +48,9 @@ const listener: Listener = {
 
 export function start() {
   followShell(review);
-  void signInFromAddress();
-  addEventListener("hashchange", signInFromAddress);
+  startWorker(review).catch(() => {}); // turning pushes on says so
+  followAddress();
+  addEventListener("hashchange", followAddress);
 
   // Which gate this is, and as whom. Undefined while there is none to follow.
   const identity = computed(() => (desktop ? shell.value?.remote : token.value || undefined));
@@ -61,5 +73,6 @@ export function start() {
     const ids = idsOf(queue.pending.value);
     document.title = ids.length ? `(${ids.length}) Airlock` : "Airlock";
     withdraw(ids);
+    if (isLive()) clearPushes(ids).catch(() => {}); // the queue is right either way
   });
 }

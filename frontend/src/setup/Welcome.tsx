@@ -1,6 +1,6 @@
 import { computed, signal } from "@preact/signals";
 import { get } from "../api/client";
-import type { Approvals, Setup } from "../api/wire";
+import type { Approvals, Phone, Setup } from "../api/wire";
 import { Button } from "../ui/Button";
 import { Item, Page, Section } from "../ui/layout";
 import { preference } from "../ui/preference";
@@ -16,7 +16,9 @@ export async function detectFirstRun() {
   if (finished.peek()) return;
   const { approvals } = await get<Approvals>("mobile/approvals/history?limit=1&automatic=1");
   unused.value =
-    approvals.length === 0 && !(await get<Setup>("mobile/setup")).clients.some((client) => client.connected);
+    approvals.length === 0 &&
+    (await get<Phone>("mobile/phone")).manages &&
+    !(await get<Setup>("mobile/setup")).clients.some((client) => client.connected);
 }
 
 export function Welcome() {
