@@ -22,6 +22,7 @@ import (
 var benchmarks = []benchmark{
 	{"mcp", benchMCP},
 	{"held", benchHeld},
+	{"channels", benchChannels},
 	{"hook", benchHook},
 	{"policy", benchPolicy},
 	{"library", benchLibrary},

@@ -16,7 +16,8 @@ var packages = []string{
 	"@openai/codex@0.177.4",
 	"@google/gemini-cli@0.72.0",
 	"@github/copilot@1.0.102",
-	"node-linux-" + cpu + "@24.24.0", // Gemini CLI needs a recent Node
+	"openclaw@2026.9.6",
+	"node-linux-" + cpu + "@24.24.0", // Gemini CLI and OpenClaw need a recent Node
 }
 
 func installed(path string) string { return filepath.Join(toolsDir, "node_modules", path) }

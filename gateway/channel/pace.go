@@ -8,9 +8,9 @@ import (
 )
 
 const (
-	callLimit  = 30 * time.Second
+	callLimit = 30 * time.Second
 	// lastGrace lets a call finish as the channel stops, or its message would be sent again.
-	lastGrace = time.Second
+	lastGrace  = time.Second
 	minBackOff = 500 * time.Millisecond
 	maxBackOff = 30 * time.Second
 )
