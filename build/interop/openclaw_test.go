@@ -29,6 +29,7 @@ const (
 	clawToken  = "interop-token-0123456789"
 	clawConfig = `{
 		"gateway": {"mode": "local", "bind": "loopback", "port": 28789, "auth": {"mode": "token", "token": %q}},
+		"logging": {"file": %q},
 		"update": {"checkOnStart": false},
 		"models": {"providers": {"mock": {"baseUrl": %q, "apiKey": "none", "api": "openai-completions", "models": [{"id": "mock", "name": "mock"}]}}},
 		"agents": {"defaults": {"model": {"primary": "mock/mock"}}}
@@ -37,7 +38,7 @@ const (
 
 func startOpenClaw(t *testing.T) {
 	w, output := newWorld(t, client{}), &channeltest.Text{}
-	w.put(filepath.Join(w.user, ".openclaw/openclaw.json"), fmt.Sprintf(clawConfig, clawToken, w.model.url))
+	w.put(filepath.Join(w.user, ".openclaw/openclaw.json"), fmt.Sprintf(clawConfig, clawToken, filepath.Join(w.user, "openclaw.log"), w.model.url))
 	node := installed("node-linux-" + cpu + "/bin/node")
 	cmd := exec.Command(node, installed("openclaw/openclaw.mjs"), "gateway", "run")
 	cmd.Dir, cmd.Stdout, cmd.Stderr, cmd.SysProcAttr = w.user, output, output, &syscall.SysProcAttr{Setpgid: true}

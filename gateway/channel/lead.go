@@ -42,7 +42,7 @@ func (d *Desk) whileLeading(ctx context.Context, work func(context.Context) erro
 		}
 		if lead, err = d.takeLead(ctx, lead); err != nil {
 			stop()
-			<-done
+			<-done //nolint:errcheck // it only says that it was stopped
 			if errors.Is(err, gateway.ErrConflict) {
 				return nil
 			}

@@ -118,7 +118,7 @@ func TestBacklogIsGatheredAndGoesAheadOfUpdates(t *testing.T) {
 		r := newRecorder(channel.Traits{Batch: 2, Interval: time.Second})
 		w.Runner.Set([]channel.Spec{r.spec()})
 		var held []*channeltest.Held
-		for _, tool := range strings.Fields("a b c d e") {
+		for tool := range strings.FieldsSeq("a b c d e") {
 			held = append(held, hold(w, tool))
 		}
 		time.Sleep(10 * time.Second)

@@ -43,6 +43,7 @@ type params struct {
 	AllowedDecisions []string `json:"allowedDecisions"`
 
 	ID, Decision, Title, SessionKey string
+	Caps                            []string
 	TimeoutMs                       int64
 	Auth                            struct{ Token string }
 	Client                          struct{ DisplayName, Platform string }
@@ -85,7 +86,7 @@ func (c *claw) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 			return
 		}
 		c.mu.Lock()
-		if call.Method == "connect" {
+		if call.Method == "connect" && slices.Contains(call.Params.Caps, "plugin-approvals") {
 			name, c.sockets = call.Params.Client.DisplayName, append(c.sockets, socket)
 		}
 		payload, refusal := c.answer(call.Method, call.Params, name)

@@ -190,6 +190,7 @@ func (c *conn) signIn(ctx context.Context, key ed25519.PrivateKey, token, name s
 	}
 	err = c.call(ctx, "connect", params{
 		"minProtocol": protocol, "maxProtocol": protocol, "role": role, "scopes": []string{scope}, "auth": params{"token": token},
+		"caps":   []string{"plugin-approvals"}, // without which it sends no decisions
 		"client": params{"id": clientID, "mode": clientMode, "displayName": name, "version": "1", "platform": runtime.GOOS},
 		"device": params{"id": device, "publicKey": encode(public), "signature": encode(ed25519.Sign(key, []byte(claim))), "signedAt": challenge.Time, "nonce": challenge.Nonce},
 	}, &hello)
