@@ -24,7 +24,7 @@ type gate struct {
 
 // startGate serves config, to which it adds the server and approvals blocks. ${AGENT_TOKEN} in
 // it is the gate's agentToken. Other airlock commands reach it with its Env.
-func (b *bench) startGate(ctx context.Context, config string) (*gate, error) {
+func (b *bench) startGate(ctx context.Context, config string, channels ...string) (*gate, error) {
 	home, err := os.MkdirTemp(b.dir, "home")
 	if err != nil {
 		return nil, err
@@ -38,7 +38,7 @@ func (b *bench) startGate(ctx context.Context, config string) (*gate, error) {
 		approver: &mobileapi.Client{URL: "http://127.0.0.1:" + ports[1], Token: rand.Text() + rand.Text()},
 	}
 	config += fmt.Sprintf("\nserver: {port: %s, management_api: {port: %s, api_secret: %s}}\n", ports[0], ports[1], g.approver.Token) +
-		"approvals: {provider: {type: dashboard, port: 0}}\n"
+		"approvals: {provider: [{type: dashboard, port: 0}, " + strings.Join(channels, ", ") + "]}\n"
 	if err := os.WriteFile(filepath.Join(home, "airlock.yaml"), []byte(strings.ReplaceAll(config, "${AGENT_TOKEN}", g.agentToken)), 0o600); err != nil {
 		return nil, err
 	}

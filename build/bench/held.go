@@ -30,55 +30,67 @@ func serveUpstream() error {
 	return server.Run(context.Background(), &sdk.StdioTransport{})
 }
 
-// benchHeld times a held call's two waits on the gate, as agent and approver see them.
-func benchHeld(ctx context.Context, b *bench) error {
+// startHoldingGate starts a gate that holds [gate.callWrite], with more config and channels.
+func (b *bench) startHoldingGate(ctx context.Context, more string, channels ...string) (*gate, error) {
 	self, err := os.Executable()
 	if err != nil {
-		return err
+		return nil, err
 	}
-	gate, err := b.startGate(ctx, fmt.Sprintf(`
+	return b.startGate(ctx, fmt.Sprintf(`
 providers: {files: {type: stdio, command: %q, env: {%s: "1"}}}
-agents: {bench: {token: "${AGENT_TOKEN}", ask: [files/write]}}`, self, upstreamVariable))
+agents: {bench: {token: "${AGENT_TOKEN}", ask: [files/write]}}
+`, self, upstreamVariable)+more, channels...)
+}
+
+func benchHeld(ctx context.Context, b *bench) error {
+	gate, err := b.startHoldingGate(ctx, "")
 	if err != nil {
 		return err
 	}
 	defer gate.stop()
-	ctx, cancel := context.WithTimeout(ctx, 2*time.Minute)
-	defer cancel()
-	next, stop := iter.Pull2(gate.approver.Stream(ctx))
-	defer stop()
-	if _, err := awaitEvent(next, "ready"); err != nil {
+	toEvent, toResult, err := gate.timeHeld(ctx, gate.approver, heldCalls)
+	if err != nil {
 		return err
 	}
-
-	var toEvent, toResult []time.Duration
-	for range 1 + heldCalls {
-		answered, called := make(chan error, 1), time.Now()
-		var finished time.Time
-		go func() {
-			err := gate.callWrite(ctx)
-			finished = time.Now()
-			answered <- err
-		}()
-		event, err := awaitEvent(next, "new")
-		if err != nil {
-			return fmt.Errorf("%w (the call: %w)", err, <-answered)
-		}
-		seen := time.Now()
-		if _, err := gate.approver.Decide(ctx, event.Request.ID, mobileapi.Decision{Decision: "approved"}); err != nil {
-			return err
-		}
-		if err := <-answered; err != nil {
-			return err
-		}
-		toEvent, toResult = append(toEvent, seen.Sub(called)), append(toResult, finished.Sub(seen))
-	}
-	toEvent, toResult = toEvent[1:], toResult[1:] // the first call waited for the upstream to start
 	b.time("Held call to its event: p50", percentile(toEvent, 50), 0)
 	b.time("Held call to its event: p99", percentile(toEvent, 99), 20*time.Millisecond)
 	b.time("Decision to the call's result: p50", percentile(toResult, 50), 0)
 	b.time("Decision to the call's result: p99", percentile(toResult, 99), 0)
 	return nil
+}
+
+// timeHeld times a held call's two waits on the gate, as agent and approver see them.
+func (g *gate) timeHeld(ctx context.Context, approver *mobileapi.Client, calls int) (toEvent, toResult []time.Duration, err error) {
+	ctx, cancel := context.WithTimeout(ctx, 2*time.Minute)
+	defer cancel()
+	next, stop := iter.Pull2(g.approver.Stream(ctx))
+	defer stop()
+	if _, err := awaitEvent(next, "ready"); err != nil {
+		return nil, nil, err
+	}
+
+	for range 1 + calls {
+		answered, called := make(chan error, 1), time.Now()
+		var finished time.Time
+		go func() {
+			err := g.callWrite(ctx)
+			finished = time.Now()
+			answered <- err
+		}()
+		event, err := awaitEvent(next, "new")
+		if err != nil {
+			return nil, nil, fmt.Errorf("%w (the call: %w)", err, <-answered)
+		}
+		seen := time.Now()
+		if _, err := approver.Decide(ctx, event.Request.ID, mobileapi.Decision{Decision: "approved"}); err != nil {
+			return nil, nil, err
+		}
+		if err := <-answered; err != nil {
+			return nil, nil, err
+		}
+		toEvent, toResult = append(toEvent, seen.Sub(called)), append(toResult, finished.Sub(seen))
+	}
+	return toEvent[1:], toResult[1:], nil // the first call waited for the upstream to start
 }
 
 func awaitEvent(next func() (mobileapi.Message, error, bool), kind string) (mobileapi.Message, error) {

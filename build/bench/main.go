@@ -16,6 +16,8 @@ import (
 	"os/signal"
 	"path/filepath"
 	"slices"
+
+	"github.com/airlock/airlock/mobileapi/tailnet/tailnettest"
 )
 
 // benchmarks run in this order. Each has a file of its own.
@@ -27,6 +29,7 @@ var benchmarks = []benchmark{
 	{"policy", benchPolicy},
 	{"library", benchLibrary},
 	{"redis", benchRedis},
+	{"phone", benchPhone},
 }
 
 type benchmark struct {
@@ -50,6 +53,8 @@ func main() {
 		err = serveUpstream()
 	} else if url := os.Getenv(waiterVariable); url != "" {
 		err = waitOnRedis(url)
+	} else if tailnettest.Isolated() {
+		err = measurePhone(&bench{dir: os.Args[1], airlock: os.Args[2]})
 	} else {
 		err = run(os.Args[1:])
 	}
