@@ -56,6 +56,9 @@ func RedactText(text string) string {
 		text = privateKey.mask(text, false)
 	}
 	lower := strings.ToLower(text)
+	if !mayHaveHint(lower) {
+		return text
+	}
 	for _, shape := range secretShapes {
 		if !shape.hinted(lower) {
 			continue
@@ -73,6 +76,30 @@ func RedactText(text string) string {
 		text = out.String()
 	}
 	return text
+}
+
+// hintStarts marks how each hint begins. A hint has at least three bytes.
+var hintStarts = sync.OnceValue(func() *[1 << 15]bool {
+	var starts [1 << 15]bool
+	for _, shape := range secretShapes {
+		for _, hint := range shape.hints {
+			starts[trigram(hint)] = true
+		}
+	}
+	return &starts
+})
+
+func trigram(text string) int { return int(text[0]&31)<<10 | int(text[1]&31)<<5 | int(text[2]&31) }
+
+// mayHaveHint spares most short texts a search for each hint in turn.
+func mayHaveHint(lower string) bool {
+	starts := hintStarts()
+	for ; len(lower) >= 3; lower = lower[1:] {
+		if starts[trigram(lower)] {
+			return true
+		}
+	}
+	return false
 }
 
 func (s secretShape) hinted(lower string) bool {
