@@ -6,6 +6,7 @@ import (
 	"errors"
 	"fmt"
 	"slices"
+	"strconv"
 
 	"github.com/go-json-experiment/json"
 	"github.com/go-json-experiment/json/jsontext"
@@ -30,6 +31,22 @@ func failure(err error) answer {
 	}
 	result := appendTextBlock([]byte(`{"isError":true,"content":[`), text)
 	return newAnswer("result", append(result, "]}"...))
+}
+
+// refusal is the error response for err, with code unless err has its own.
+func refusal(code int64, err error) answer {
+	why, ok := errors.AsType[*jsonrpc.Error](err)
+	if !ok {
+		why = fault(code, "Airlock: "+err.Error())
+	}
+	encoded, _ := json.Marshal(why, jsontext.AllowInvalidUTF8(true))
+	return newAnswer("error", encoded)
+}
+
+// refusal reads an error response.
+func (a answer) refusal() *jsonrpc.Error {
+	code, _ := strconv.ParseInt(string(a.members.find("code").value), 10, 64)
+	return fault(code, a.members.text("message"))
 }
 
 func appendTextBlock(out []byte, text string) []byte {
@@ -75,8 +92,7 @@ func (a answer) withNote(note string, structured bool) answer {
 }
 
 func (a answer) with(name string, value []byte) answer {
-	out := appendString(a.members.appendMembers([]byte{'{'}, name), name)
-	return newAnswer(string(a.name), append(append(append(out, ':'), value...), '}'))
+	return newAnswer(string(a.name), a.members.with(name, value))
 }
 
 // appendElement returns a copy of an array or object with one more element or member.
@@ -110,6 +126,5 @@ func errorResponse(id []byte, why *jsonrpc.Error) []byte {
 	if !isID(id) {
 		id = []byte("null")
 	}
-	encoded, _ := json.Marshal(why, jsontext.AllowInvalidUTF8(true))
-	return append(append(append(appendEnvelope(nil, id), `"error":`...), encoded...), '}')
+	return refusal(0, why).response(id, false)
 }

@@ -2,74 +2,88 @@ package mcp
 
 import (
 	"context"
+	"encoding/json"
 	"errors"
-	"fmt"
-	"net/http"
-
-	"github.com/modelcontextprotocol/go-sdk/jsonrpc"
 
 	"github.com/airlock/airlock/gateway"
 )
 
-// serveCall is the only way to an upstream's tools.
-func (g *Gateway) serveCall(w http.ResponseWriter, r *http.Request, agent string, message object) {
-	id, params := message.find("id").value, message.find("params").members
-	if why := checkCall(r.Header, message); why != nil {
-		writeJSON(w, http.StatusBadRequest, errorResponse(id, why))
-		return
-	}
-	meta := params.find("_meta").members
-	ctx, done := g.calls.track(r.Context(), newCallKey(r, agent, id))
-	defer done()
-	reply := newReply(w, id, meta.find("progressToken").value, r.Header.Get(revisionHeader) >= statelessRevision)
+// ErrUnknownTool means that no upstream or local tool has the name that was called.
+var ErrUnknownTool = errors.New("unknown tool")
 
-	call := gateway.Call{Agent: agent, Tool: params.text("name"), Args: []byte("{}"), Session: sessionOf(r, meta), Project: projectOf(r)}
-	if args := params.find("arguments").value; args != nil && kind(args) != 'n' {
-		call.Args, call.Reason = CutReason(args)
+// Call does what tools/call does, without MCP's framing. call.Tool is "provider/tool"
+// or the name that clients know. It returns the tool's result, which may have
+// isError, or else why there is none: [ErrUnknownTool], an error of the gate's, or
+// the upstream's refusal.
+func (g *Gateway) Call(ctx context.Context, call gateway.Call) (json.RawMessage, error) {
+	if len(call.Args) == 0 {
+		call.Args = []byte("{}")
 	}
-	answer, err := g.call(ctx, call, params, reply)
-	switch {
-	case ctx.Err() != nil:
-		reply.drop()
-	case errors.Is(err, ErrUnknownTool), errors.Is(err, gateway.ErrInvalid):
-		reply.refuse(fault(jsonrpc.CodeInvalidParams, err.Error()))
-	case err != nil:
-		reply.answer(failure(err))
-	default:
-		reply.answer(answer)
+	if args, reason := CutReason(call.Args); len(args) != len(call.Args) {
+		call.Args, call.Reason = args, reason
 	}
+	c := &caller{owner: owner{agent: call.Agent, session: call.Session, project: call.Project}, gateway: g}
+	c.reply.Store(new(reply))
+	result, err := g.call(ctx, c, call, nil)
+	if err == nil && !result.isResult() {
+		return nil, result.err()
+	}
+	return result.value, err
 }
 
-// call judges a call and runs it. An error means that it was not sent upstream.
-func (g *Gateway) call(ctx context.Context, call gateway.Call, params object, reply *reply) (answer, error) {
+func (g *Gateway) callTool(ctx context.Context, c *caller, params object) (answer, error) {
+	call := c.callOf(params.text("name"), nil)
+	call.Args, call.Reason = argumentsOf(params)
+	return g.call(ctx, c, call, params)
+}
+
+func argumentsOf(params object) (args []byte, reason string) {
+	if args := params.find("arguments").value; args != nil && kind(args) != 'n' {
+		return CutReason(args)
+	}
+	return []byte("{}"), ""
+}
+
+// call is the only way to a tool. It judges a call and runs it. An error means that it did not run.
+func (g *Gateway) call(ctx context.Context, c *caller, call gateway.Call, params object) (answer, error) {
 	target, err := g.find(ctx, call.Tool)
 	if err != nil {
 		return answer{}, err
 	}
 	call.Tool = target.fullName
-	command := g.handedOver(call, toolUseIDOf(params.find("_meta").members))
-	if command == nil {
-		if command, err = g.config.Gate.Ask(ctx, call, gateway.OnHold(reply.hold)); err != nil {
+	if c.mirrored != nil {
+		if err := target.mirrors().check(c.mirrored, call.Args); err != nil {
 			return answer{}, err
 		}
-		reply.release()
+	}
+	command, err := g.clear(ctx, c, call, toolUseIDOf(params.find("_meta").members))
+	if pending, ok := errors.AsType[*gateway.PendingError](err); ok {
+		return pendingResult(target, pending), nil
+	} else if err != nil {
+		return answer{}, err
 	}
 	// The wait comes before Run, which checks last that the caller and the policy still agree.
 	var link *link
-	if target.local == nil {
-		if link, err = g.connect(ctx, target.provider.name); err != nil {
-			command.Discard(err.Error())
-			return answer{}, err
+	if target.local != nil {
+		args, _ := CutReason(command.Call().Args)
+		err = target.check(args)
+	} else if link, err = g.connect(ctx, target.provider.name); err == nil {
+		if now := g.changeOf(call.Tool); now != "" && now != target.change {
+			command.Discard("the tool changed while its upstream started")
+			return g.call(ctx, c, call, params)
 		}
 	}
+	if err != nil {
+		command.Discard(err.Error())
+		return answer{}, err
+	}
 	var result answer
-	err = command.Run(ctx, func(ctx context.Context, approved gateway.Call) error {
-		args, _ := CutReason(approved.Args) // a hook's command may still have it
-		var err error
-		if approved.Args = args; target.local != nil {
+	err = command.Run(ctx, func(ctx context.Context, approved gateway.Call) (err error) {
+		approved.Args, _ = CutReason(approved.Args) // a hook's command may still have it
+		if target.local != nil {
 			result, err = target.local.run(ctx, approved)
 		} else {
-			result, err = link.callTool(ctx, target.ownName, args, params, reply.upstreamProgress())
+			result, err = g.forward(ctx, link, approved, target.request(c, approved.Args, params))
 		}
 		if err != nil {
 			result = failure(err)
@@ -77,7 +91,7 @@ func (g *Gateway) call(ctx context.Context, call gateway.Call, params object, re
 			err = result.err()
 		}
 		if command.Edited() {
-			result = result.withNote("The approver edited this call, replacing its arguments with: "+string(args), takesNote(target.listing.OutputSchema))
+			result = result.withNote("The approver edited this call, replacing its arguments with: "+string(approved.Args), target.listing().takesNote)
 		}
 		return err
 	})
@@ -87,30 +101,29 @@ func (g *Gateway) call(ctx context.Context, call gateway.Call, params object, re
 	return result, nil
 }
 
-// find returns the tool that clients know by name, waiting if its upstream is still starting.
-func (g *Gateway) find(ctx context.Context, name string) (*tool, error) {
-	tools := g.catalog.Load()
-	if found := tools.byName[name]; found != nil {
-		return found, nil
+// clear gets the command for a call: a hook's, or else the gate's.
+func (g *Gateway) clear(ctx context.Context, c *caller, call gateway.Call, toolUseID string) (*gateway.ApprovedCommand, error) {
+	if t := g.catalog.Load().byName[call.Tool]; t != nil && t.change != "" {
+		t.provider.askAgain(false)
 	}
-	why := fmt.Errorf("%w %.128q", ErrUnknownTool, name)
-	for _, p := range tools.candidates(name) {
-		if _, err := p.awaitLink(ctx); err != nil {
-			why = err
-		}
-		if found := g.catalog.Load().byName[name]; found != nil {
-			return found, nil
-		}
+	if command := g.handedOver(call, toolUseID); command != nil {
+		return command, nil
 	}
-	return nil, why
+	defer c.reply.Load().release()
+	if patience, limited := g.patience(call.Agent); limited {
+		return g.askBriefly(ctx, call, gateway.OnHold(c.hold), gateway.Patience(patience))
+	}
+	return g.config.Gate.Ask(ctx, call, gateway.OnHold(c.hold))
 }
 
-// connect looks the provider up again, since a reload may have replaced it while a call was held.
-func (g *Gateway) connect(ctx context.Context, name string) (*link, error) {
-	for _, p := range g.catalog.Load().providers {
-		if p.name == name {
-			return p.awaitLink(ctx)
-		}
+// request has args as they are, with whatever else the client's params held.
+func (t *tool) request(c *caller, args []byte, params object) request {
+	req := request{
+		method: methodCall, subject: t.ownName, args: args, meta: params.find("_meta").members, caller: c,
+		params: params.appendMembers(appendMember(nil, "name", t.ownName), "name", "arguments", "_meta", "requestState"),
 	}
-	return nil, fmt.Errorf("the call was not run: upstream %q was removed", name)
+	if mirrors := t.mirrors(); mirrors != nil {
+		req.header = mirrors.headerFor(args)
+	}
+	return req
 }

@@ -2,24 +2,22 @@ package mcp
 
 import (
 	"cmp"
-	"crypto/sha256"
-	"encoding/json"
+	"context"
 	"fmt"
 	"slices"
 	"strings"
 	"sync"
 
-	sdk "github.com/modelcontextprotocol/go-sdk/mcp"
+	"github.com/google/jsonschema-go/jsonschema"
 )
-
-// maxNameLength is the longest tool name that every model API takes.
-const maxNameLength = 64
 
 // A catalog is the table of tools at one moment. It never changes.
 type catalog struct {
 	providers []*provider      // by name
+	names     []string         // of the providers, those of local tools among them
 	tools     []*tool          // by provider, then in the upstream's order
 	byName    map[string]*tool // by the name that clients know, and by "provider/tool"
+	lists     sync.Map         // each agent's *toolList, made on first use
 }
 
 type tool struct {
@@ -27,99 +25,114 @@ type tool struct {
 	local    *LocalTool
 	ownName  string // as the upstream knows it
 	fullName string // "provider/tool", as policy knows it
-	listing  *sdk.Tool
-	// heldListing is listing for an agent whose calls to it wait for a person.
-	heldListing func() *sdk.Tool
+	name     string // as clients know it
+	change   string // see [offered.change]
+
+	listing func() listing
+	schema  func() *jsonschema.Resolved
+	mirrors func() *mirrors
 }
 
+// newTool puts off all reading of the definition, since most tools are never called.
+func newTool(provider, name string, d definition) *tool {
+	t := &tool{ownName: d.Name, fullName: provider + "/" + d.Name, name: name}
+	t.listing = sync.OnceValue(func() listing { return listingOf(d.JSON, name) })
+	t.schema = sync.OnceValue(func() *jsonschema.Resolved { return compileSchema(t.listing().inputSchema) })
+	t.mirrors = sync.OnceValue(func() *mirrors { return mirrorsIn(t.listing().inputSchema) })
+	return t
+}
+
+// newCatalog needs the gateway's lock.
 func newCatalog(providers []*provider, locals []LocalTool) *catalog {
 	slices.SortFunc(providers, func(a, b *provider) int { return cmp.Compare(a.name, b.name) })
-	c := &catalog{providers: providers, byName: map[string]*tool{}}
-	var names []string
-	for _, p := range providers {
-		names = append(names, p.name)
+	c := &catalog{providers: providers}
+	for _, local := range locals {
+		provider, _, _ := strings.Cut(local.Name, "/")
+		c.names = append(c.names, provider)
 	}
+	for _, p := range providers {
+		c.names = append(c.names, p.name)
+	}
+	var tools []*tool
 	for _, local := range locals {
 		provider, own, _ := strings.Cut(local.Name, "/")
-		listed := sdk.Tool{Description: local.Description}
-		_ = json.Unmarshal(local.InputSchema, &listed.InputSchema)
-		c.add(&tool{local: &local, ownName: own, fullName: local.Name}, listed, exposedNames(provider, []string{own}, names)[0])
+		t := newTool(provider, exposedNames(provider, []string{own}, c.names)[0], local.definition(own))
+		t.local, tools = &local, append(tools, t)
 	}
 	for _, p := range providers {
-		listed := p.current().tools
-		own := make([]string, len(listed))
-		for i, t := range listed {
-			own[i] = t.Name
-		}
-		for i, name := range exposedNames(p.name, own, names) {
-			c.add(&tool{provider: p, ownName: own[i], fullName: p.name + "/" + own[i]}, *listed[i], name)
+		tools = append(tools, p.tools(c.names)...)
+	}
+	c.byName = make(map[string]*tool, 2*len(tools))
+	for _, t := range tools {
+		if c.byName[t.name] == nil && c.byName[t.fullName] == nil {
+			c.tools, c.byName[t.name], c.byName[t.fullName] = append(c.tools, t), t, t
 		}
 	}
 	return c
 }
 
-func (c *catalog) add(t *tool, listed sdk.Tool, name string) {
-	if c.byName[name] == nil && c.byName[t.fullName] == nil {
-		t.listing = listingOf(listed, name)
-		t.heldListing = sync.OnceValue(func() *sdk.Tool { return withReason(*t.listing) })
-		c.tools, c.byName[name], c.byName[t.fullName] = append(c.tools, t), t, t
-	}
+// A section is one upstream's part of the catalog, kept while what it was made from stays the same.
+type section struct {
+	offer *offer
+	names []string
+	tools []*tool
 }
 
-// exposedNames returns the names by which clients know one provider's tools.
-//
-// They depend on the other providers' names but not on their tools, so no name
-// changes hands when a slower upstream comes up, or when one adds a tool.
-func exposedNames(provider string, tools, providers []string) []string {
-	claims := map[string]int{}
-	for _, tool := range tools {
-		claims[legal(tool)]++
+func (p *provider) tools(providers []string) []*tool {
+	offer := p.offer.Load()
+	if offer == nil || offer == p.section.offer && slices.Equal(providers, p.section.names) {
+		return p.section.tools
 	}
-	prefix := legal(provider)
-	// A rival's names could be mistaken for this provider's, and it has the better right to them.
-	var rivals []string
-	for _, other := range providers {
-		theirs := legal(other) + "_"
-		if other != provider && strings.HasPrefix(theirs, prefix+"_") && (theirs != prefix+"_" || prefix != provider) {
-			rivals = append(rivals, theirs)
-		}
+	own := make([]string, len(offer.tools))
+	for i, t := range offer.tools {
+		own[i] = t.Name
 	}
-	names := make([]string, len(tools))
-	for i, tool := range tools {
-		plain := legal(tool)
-		name := prefix + "_" + plain
-		if slices.ContainsFunc(rivals, func(theirs string) bool { return strings.HasPrefix(name, theirs) }) {
-			name = prefix + "-" + mark(provider) + "_" + plain
-		}
-		if len(name) > maxNameLength || plain != tool && claims[plain] > 1 {
-			suffix := "_" + mark(provider+"/"+tool)
-			name = name[:min(len(name), maxNameLength-len(suffix))] + suffix
-		}
-		names[i] = name
+	p.section = section{offer: offer, names: providers}
+	for i, name := range p.namesOf(own, providers) {
+		t := newTool(p.name, name, offer.tools[i].definition)
+		t.provider, t.change = p, offer.tools[i].change()
+		p.section.tools = append(p.section.tools, t)
 	}
-	return names
+	return p.section.tools
 }
 
-// legal replaces each character that some client would rewrite or refuse.
-func legal(name string) string {
-	return strings.Map(func(r rune) rune {
-		if isAlphanumeric(r) || r == '-' {
-			return r
+// find returns the tool that clients know by name, waiting if its upstream is still starting.
+func (g *Gateway) find(ctx context.Context, name string) (*tool, error) {
+	tools := g.catalog.Load()
+	if found := tools.byName[name]; found != nil {
+		return found, nil
+	}
+	why := fmt.Errorf("%w %.128q", ErrUnknownTool, name)
+	for _, p := range tools.candidates(name) {
+		if _, err := p.awaitLink(ctx); err != nil {
+			why = err
 		}
-		return '_'
-	}, name)
+		if found := g.catalog.Load().byName[name]; found != nil {
+			return found, nil
+		}
+	}
+	return nil, why
 }
 
-func isAlphanumeric(r rune) bool {
-	return 'a' <= r && r <= 'z' || 'A' <= r && r <= 'Z' || '0' <= r && r <= '9'
-}
-
-func mark(name string) string { return fmt.Sprintf("%.4x", sha256.Sum256([]byte(name))) }
-
-// candidates returns the providers that a name not in the table could come from.
+// candidates returns the providers that a name could come from, the one with no prefix last.
 func (c *catalog) candidates(name string) []*provider {
-	return slices.DeleteFunc(slices.Clone(c.providers), func(p *provider) bool {
-		prefix := legal(p.name)
-		return !strings.HasPrefix(name, p.name+"/") && !strings.HasPrefix(name, prefix+"_") && !strings.HasPrefix(name, prefix+"-"+mark(p.name))
-	})
+	var prefixed, bare []*provider
+	for _, p := range c.providers {
+		if p.upstream.NoPrefix {
+			bare = append(bare, p)
+		} else if p.mayHave(name) {
+			prefixed = append(prefixed, p)
+		}
+	}
+	return append(prefixed, bare...)
+}
+
+// connect looks the provider up again, since a reload may have replaced it while a call was held.
+func (g *Gateway) connect(ctx context.Context, name string) (*link, error) {
+	for _, p := range g.catalog.Load().providers {
+		if p.name == name {
+			return p.awaitLink(ctx)
+		}
+	}
+	return nil, fmt.Errorf("the call was not run: upstream %q was removed", name)
 }

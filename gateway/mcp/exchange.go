@@ -14,7 +14,6 @@ import (
 	"time"
 
 	"github.com/modelcontextprotocol/go-sdk/jsonrpc"
-	sdk "github.com/modelcontextprotocol/go-sdk/mcp"
 
 	"github.com/airlock/airlock/gateway"
 )
@@ -42,12 +41,12 @@ func (c *conversation) exchange(ctx context.Context, line []byte, message object
 func (c *conversation) relay(ctx context.Context, line []byte, message object) error {
 	ctx, hangUp := context.WithCancelCause(ctx)
 	defer hangUp(nil)
-	res, err := c.post(ctx, line, message)
+	res, err := c.send(ctx, http.MethodPost, line, message)
 	if notListening(err) && c.StartGate != nil {
 		if err := c.StartGate(ctx); err != nil {
 			return err
 		}
-		res, err = c.post(ctx, line, message)
+		res, err = c.send(ctx, http.MethodPost, line, message)
 	}
 	if errors.Is(err, io.EOF) || errors.Is(err, io.ErrUnexpectedEOF) || failedTo(err, "read") {
 		return errGateLost
@@ -55,16 +54,16 @@ func (c *conversation) relay(ctx context.Context, line []byte, message object) e
 		return fmt.Errorf("cannot reach the gate: %w", err)
 	}
 	defer res.Body.Close()
-	if !isStream(res) {
+	if !isStream(res.Header) {
 		return c.relayBody(res, message.text("method"))
 	}
 
 	defer context.AfterFunc(c.inputEnded, func() { hangUp(errInputEnded) })()
 	answered := false
-	readEvents(res.Body, func(event []byte) {
-		parsed, _ := parseLenient(event)
-		answered = answered || parsed.find("method").value == nil
-		c.write(event)
+	_ = readEvents(res.Body, func(e event) bool { // what matters is whether the answer came
+		parsed, _ := parseLenient(e.data)
+		answered = answered || e.isMessage() && parsed.find("method").value == nil
+		return c.relayEvent(e)
 	})
 	if answered {
 		return nil
@@ -86,6 +85,9 @@ func (c *conversation) relayBody(res *http.Response, method string) error {
 	if err != nil {
 		return errGateLost
 	}
+	if res.StatusCode == http.StatusAccepted {
+		return nil
+	}
 	if res.StatusCode != http.StatusOK || method != "tools/call" {
 		response, _ := parseLenient(body)
 		if response.find("jsonrpc").value == nil {
@@ -93,75 +95,58 @@ func (c *conversation) relayBody(res *http.Response, method string) error {
 			return fmt.Errorf("the gate answered %s: %.200s", res.Status, gateway.VisibleLine(why))
 		}
 		if agreed := response.find("result").members.text("protocolVersion"); method == "initialize" && agreed != "" {
-			c.revision.Store(agreed)
+			c.agreed.Store(&agreement{agreed, res.Header.Get(clientHeader)})
 		}
 	}
 	c.write(body)
 	return nil
 }
 
-func (c *conversation) post(ctx context.Context, line []byte, message object) (*http.Response, error) {
-	req, err := http.NewRequestWithContext(ctx, http.MethodPost, c.URL, bytes.NewReader(line))
+func (c *conversation) send(ctx context.Context, method string, line []byte, message object) (*http.Response, error) {
+	req, err := http.NewRequestWithContext(ctx, method, c.URL, bytes.NewReader(line))
 	if err != nil {
 		return nil, err
 	}
 	req.Header.Set("Content-Type", "application/json")
 	req.Header.Set("Accept", "application/json, text/event-stream")
+	req.Header.Set(relayHeader, c.id)
 	if c.Token != "" {
 		req.Header.Set("Authorization", "Bearer "+c.Token)
 	}
 	if c.Project != "" {
 		req.Header.Set(projectHeader, url.PathEscape(c.Project))
 	}
-	if stated := statedRevision(message); stated != "" {
-		req.Header.Set(revisionHeader, stated)
-		req.Header.Set(methodHeader, message.text("method"))
-		req.Header.Set(nameHeader, message.find("params").members.text("name"))
-	} else if agreed, ok := c.revision.Load().(string); ok {
-		req.Header.Set(revisionHeader, agreed)
+	if statedRevision(message) != "" {
+		stateInHeaders(req.Header, message)
+	} else if agreed := c.agreed.Load(); agreed != nil {
+		req.Header.Set(revisionHeader, agreed.revision)
+		req.Header.Set(clientHeader, agreed.session)
 	}
 	return c.Transport.RoundTrip(req)
 }
 
-func isStream(res *http.Response) bool {
-	return strings.HasPrefix(res.Header.Get("Content-Type"), "text/event-stream")
-}
-
-// readEvents reads a gateway's stream, which has one whole message on each data line.
-func readEvents(stream io.Reader, onEvent func([]byte)) {
-	for lines := newLineReader(stream); ; {
-		line, err := readLine(lines)
-		if err != nil {
-			return
-		}
-		if event, ok := bytes.CutPrefix(line, []byte("data:")); ok {
-			onEvent(event)
-		}
-	}
-}
-
 const resubscribeDelay = 2 * time.Second
 
-// watchTools subscribes to changes of the tool list for a client that began with
-// initialize, and so cannot ask. It starts no gate: the user may have just quit it.
-func (c *conversation) watchTools() {
-	listen := fmt.Appendf(nil, `{"jsonrpc":"2.0","id":0,"method":"subscriptions/listen","params":{"notifications":{"toolsListChanged":true},"_meta":{%q:%q,%q:{}}}}`,
-		sdk.MetaKeyProtocolVersion, statelessRevision, sdk.MetaKeyClientCapabilities)
-	message, _ := parseLenient(listen)
+// watch passes on the gateway's notices to a client that began with initialize.
+// It starts no gate: the user may have just quit it.
+func (c *conversation) watch() {
 	for missed := false; c.inputEnded.Err() == nil; missed = true {
-		if res, err := c.post(c.inputEnded, listen, message); err == nil {
-			readEvents(res.Body, func(event []byte) {
-				const changed = "notifications/tools/list_changed"
-				if parsed, _ := parseLenient(event); missed || parsed.text("method") == changed {
-					missed = false
-					c.write([]byte(`{"jsonrpc":"2.0","method":"` + changed + `"}`))
+		if res, err := c.send(c.inputEnded, http.MethodGet, nil, nil); err == nil {
+			if missed && isStream(res.Header) {
+				for _, method := range allLists {
+					c.write(notification(method, []byte("{}")))
 				}
-			})
+			}
+			_ = readEvents(res.Body, c.relayEvent) // it is opened again whatever ended it
 			res.Body.Close()
 		}
-		select {
-		case <-c.inputEnded.Done():
-		case <-time.After(resubscribeDelay):
-		}
+		pause(c.inputEnded, resubscribeDelay)
 	}
+}
+
+func (c *conversation) relayEvent(e event) bool {
+	if e.isMessage() {
+		c.write(e.data)
+	}
+	return true
 }

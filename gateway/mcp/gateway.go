@@ -1,8 +1,8 @@
 // Package mcp puts the gate between MCP clients and MCP servers.
 //
-// A [Gateway] serves Streamable HTTP in front of stdio upstreams, and a [Relay]
-// carries a stdio client to it. The MCP SDK handles lifecycle and lists. A
-// tools/call never reaches the SDK: it is judged, then relayed as raw JSON.
+// A [Gateway] serves HTTP clients in front of its upstreams, and a [Relay] carries
+// a stdio client to it. The MCP SDK handles the handshakes. Calls and lists never
+// reach it: they are judged, then relayed as raw JSON.
 package mcp
 
 import (
@@ -11,13 +11,16 @@ import (
 	"log/slog"
 	"maps"
 	"net/http"
+	"reflect"
 	"slices"
 	"sync"
 	"sync/atomic"
+	"time"
 
 	sdk "github.com/modelcontextprotocol/go-sdk/mcp"
 
 	"github.com/airlock/airlock/gateway"
+	"github.com/airlock/airlock/gateway/mcp/signin"
 )
 
 // Config is what a gateway is made from.
@@ -26,6 +29,13 @@ type Config struct {
 	// Lists reports whether an agent is shown a tool, named "provider/tool".
 	// Nil shows all. Calls are judged by the gate either way.
 	Lists func(agent, tool string) bool
+	// Patience says how long an agent's tool call is held before it is told that the
+	// request is pending. Nil, or false, holds it to the end.
+	Patience func(agent string) (time.Duration, bool)
+	// Vault nil keeps upstreams' sign-ins in memory only.
+	Vault signin.Vault
+	// OnSignIn, if set, is given the link at which a person must sign in to an upstream.
+	OnSignIn func(provider, link string)
 	// Logger nil means [slog.Default].
 	Logger *slog.Logger
 	// Version is the gateway's own, as told to clients and upstreams.
@@ -38,11 +48,19 @@ type Config struct {
 type Gateway struct {
 	config    Config
 	identity  *sdk.Implementation
-	server    *sdk.Server
-	lifecycle http.Handler // the SDK's: everything but tools/call
+	lifecycle http.Handler // the SDK's
 	catalog   atomic.Pointer[catalog]
 	calls     liveCalls
 	handovers handovers
+	questions questions
+	parked    parked
+	told      told
+	watchers  watchers
+	streams   legacyStreams
+	// subscribing keeps an unsubscription upstream from overtaking another client's subscription.
+	subscribing sync.Mutex
+
+	rebuilds atomic.Int64 // asked for
 
 	draining    context.Context
 	drain       context.CancelFunc
@@ -53,27 +71,36 @@ type Gateway struct {
 	mu        sync.Mutex // guards the rest, and is held to replace the catalog
 	providers map[string]*provider
 	locals    []LocalTool
+	rebuilt   int64 // how many of the rebuilds the catalog covers
 }
 
-// New returns a gateway with no upstreams.
+// New returns a gateway with no upstreams, and makes it the gate's [gateway.Inspector].
 func New(config Config) *Gateway {
 	config.Logger = cmp.Or(config.Logger, slog.Default())
 	g := &Gateway{
 		config:    config,
 		identity:  &sdk.Implementation{Name: "airlock", Version: cmp.Or(config.Version, "dev")},
 		providers: map[string]*provider{},
+		watchers:  watchers{byKey: map[clientKey]*watcher{}},
 	}
 	g.closing, g.stop = context.WithCancel(context.Background())
 	g.draining, g.drain = context.WithCancel(g.closing)
-	g.catalog.Store(newCatalog(nil, nil))
-	g.server, g.lifecycle = g.newLifecycle()
+	g.lifecycle = g.newLifecycle()
+	g.rebuild()
+	config.Gate.Inspect(inspector{g})
 	return g
+}
+
+func (g *Gateway) lists(agent, tool string) bool {
+	return g.config.Lists == nil || g.config.Lists(agent, tool)
 }
 
 // SetUpstreams starts, restarts and stops servers to match upstreams, by provider
 // name, and leaves the unchanged ones running. It does not wait for any of them.
 // Call it after a change of policy too, so that clients list the tools again.
 func (g *Gateway) SetUpstreams(upstreams map[string]Upstream) {
+	defer g.watchers.announce(promptsChanged, everyone)
+	defer g.watchers.announce(resourcesChanged, everyone)
 	defer g.refresh()
 	g.mu.Lock()
 	defer g.mu.Unlock()
@@ -83,7 +110,8 @@ func (g *Gateway) SetUpstreams(upstreams map[string]Upstream) {
 	before := g.providers
 	g.providers = make(map[string]*provider, len(upstreams))
 	for name, upstream := range upstreams {
-		if kept := before[name]; kept != nil && kept.upstream.equal(upstream) {
+		if kept := before[name]; kept != nil && reflect.DeepEqual(kept.upstream, upstream) {
+			kept.askAgain(true)
 			g.providers[name] = kept
 			continue
 		}
@@ -96,13 +124,27 @@ func (g *Gateway) SetUpstreams(upstreams map[string]Upstream) {
 	}
 }
 
-// refresh publishes a change in the providers, their tools or their health.
+// refresh publishes a change in the providers or their tools.
 func (g *Gateway) refresh() {
-	g.mu.Lock()
-	g.catalog.Store(newCatalog(slices.Collect(maps.Values(g.providers)), g.locals))
-	g.mu.Unlock()
-	g.announceTools()
+	g.rebuild()
+	g.watchers.announce(toolsChanged, everyone)
 	g.announceHealth()
+}
+
+func (g *Gateway) rebuild() {
+	asked := g.rebuilds.Add(1)
+	g.mu.Lock()
+	defer g.mu.Unlock()
+	// When many upstreams come up at once, one catalog does for all that waited.
+	if asked <= g.rebuilt {
+		return
+	}
+	g.rebuilt = g.rebuilds.Load()
+	locals := g.locals
+	if g.config.Patience != nil {
+		locals = append(slices.Clip(locals), g.awaitApprovalTool())
+	}
+	g.catalog.Store(newCatalog(slices.Collect(maps.Values(g.providers)), locals))
 }
 
 func (g *Gateway) announceHealth() {
@@ -141,5 +183,6 @@ func (g *Gateway) Close() {
 	g.stop()
 	g.mu.Unlock()
 	g.handovers.close()
+	g.parked.close()
 	g.supervisors.Wait()
 }

@@ -16,18 +16,27 @@ const handoverWindow = 2 * time.Minute
 // call to that tool with equal arguments runs the command, provided that their
 // tool-use ids match where both have one. If none comes in time, it is discarded.
 func (g *Gateway) HandOver(cmd *gateway.ApprovedCommand, toolUseID string) {
-	g.handovers.add(cmd, toolUseID)
+	g.handovers.add(&handover{command: cmd, toolUseID: toolUseID, change: g.changeOf(cmd.Call().Tool)})
 }
 
 // handedOver returns the command for call, or nil. A hook's call was judged by what
 // the agent said of its own computer and folder, but this one runs here.
 func (g *Gateway) handedOver(call gateway.Call, toolUseID string) *gateway.ApprovedCommand {
-	command := g.handovers.claim(call, toolUseID)
-	if command != nil && g.config.Gate.Judge(call).Action == gateway.Deny {
-		command.Discard("policy denies it at the MCP gateway")
-		return nil
+	switch handed := g.handovers.claim(call, toolUseID); {
+	case handed == nil:
+	case g.config.Gate.Judge(call).Action == gateway.Deny:
+		handed.command.Discard("policy denies it at the MCP gateway")
+	case g.changeOf(call.Tool) != "" && (g.changeOf(call.Tool) != handed.change || !approvedByHand(handed.command)):
+		handed.command.Discard("the tool changed after its hook was answered")
+	default:
+		return handed.command
 	}
-	return command
+	return nil
+}
+
+func approvedByHand(command *gateway.ApprovedCommand) bool {
+	_, approved := command.Approver()
+	return approved
 }
 
 type handovers struct {
@@ -39,6 +48,7 @@ type handovers struct {
 type handover struct {
 	command   *gateway.ApprovedCommand
 	toolUseID string
+	change    string // of the tool, when it was handed over
 	expiry    *time.Timer
 }
 
@@ -48,8 +58,9 @@ func handoverKey(call gateway.Call) string {
 	return gateway.Call{Agent: call.Agent, Tool: call.Tool, Args: args}.Fingerprint()
 }
 
-func (h *handovers) add(command *gateway.ApprovedCommand, toolUseID string) {
-	key, added := handoverKey(command.Call()), &handover{command: command, toolUseID: toolUseID}
+func (h *handovers) add(added *handover) {
+	command := added.command
+	key := handoverKey(command.Call())
 	h.mu.Lock()
 	defer h.mu.Unlock()
 	if h.closed {
@@ -68,7 +79,7 @@ func (h *handovers) add(command *gateway.ApprovedCommand, toolUseID string) {
 }
 
 // claim prefers a command with the very same tool-use id.
-func (h *handovers) claim(call gateway.Call, toolUseID string) *gateway.ApprovedCommand {
+func (h *handovers) claim(call gateway.Call, toolUseID string) *handover {
 	h.mu.Lock()
 	none := len(h.waiting) == 0
 	h.mu.Unlock()
@@ -76,13 +87,13 @@ func (h *handovers) claim(call gateway.Call, toolUseID string) *gateway.Approved
 		return nil
 	}
 	key := handoverKey(call)
-	if command := h.take(key, func(other *handover) bool { return other.toolUseID == toolUseID }); command != nil {
-		return command
+	if same := h.take(key, func(other *handover) bool { return other.toolUseID == toolUseID }); same != nil {
+		return same
 	}
 	return h.take(key, func(other *handover) bool { return other.toolUseID == "" || toolUseID == "" })
 }
 
-func (h *handovers) take(key string, matches func(*handover) bool) *gateway.ApprovedCommand {
+func (h *handovers) take(key string, matches func(*handover) bool) *handover {
 	h.mu.Lock()
 	defer h.mu.Unlock()
 	i := slices.IndexFunc(h.waiting[key], matches)
@@ -94,7 +105,7 @@ func (h *handovers) take(key string, matches func(*handover) bool) *gateway.Appr
 	if h.waiting[key] = slices.Delete(h.waiting[key], i, i+1); len(h.waiting[key]) == 0 {
 		delete(h.waiting, key)
 	}
-	return taken.command
+	return taken
 }
 
 func (h *handovers) close() {

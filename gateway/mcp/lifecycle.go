@@ -5,6 +5,7 @@ import (
 	"context"
 	"io"
 	"net/http"
+	"strings"
 
 	sdk "github.com/modelcontextprotocol/go-sdk/mcp"
 
@@ -13,58 +14,69 @@ import (
 
 type agentKey struct{}
 
-// newLifecycle returns the SDK's server, which has no way to call an upstream.
+// newLifecycle returns the SDK's server, which has no way to reach an upstream.
 // It keeps no sessions, so a client can go on after the gate restarts.
-func (g *Gateway) newLifecycle() (*sdk.Server, http.Handler) {
-	server := sdk.NewServer(g.identity, &sdk.ServerOptions{
-		Capabilities: &sdk.ServerCapabilities{Tools: &sdk.ToolCapabilities{ListChanged: true}},
-	})
+func (g *Gateway) newLifecycle() http.Handler {
+	// It offers everything, since a client may connect before the upstreams do.
+	server := sdk.NewServer(g.identity, &sdk.ServerOptions{Capabilities: &sdk.ServerCapabilities{
+		Tools:       &sdk.ToolCapabilities{ListChanged: true},
+		Prompts:     &sdk.PromptCapabilities{ListChanged: true},
+		Resources:   &sdk.ResourceCapabilities{ListChanged: true, Subscribe: true},
+		Completions: &sdk.CompletionCapabilities{},
+		Logging:     &sdk.LoggingCapabilities{}, //nolint:staticcheck // deprecated, but in use
+	}})
 	server.AddReceivingMiddleware(func(next sdk.MethodHandler) sdk.MethodHandler {
 		return func(ctx context.Context, method string, req sdk.Request) (sdk.Result, error) {
-			if method != "tools/list" {
-				return next(ctx, method, req)
+			result, err := next(ctx, method, req)
+			if agent, _ := ctx.Value(agentKey{}).(string); err == nil {
+				switch result := result.(type) {
+				case *sdk.InitializeResult:
+					result.Instructions = g.instructions(agent)
+				case *sdk.DiscoverResult:
+					result.Instructions, result.CacheScope = g.instructions(agent), "private"
+				}
 			}
-			agent, _ := ctx.Value(agentKey{}).(string)
-			return &sdk.ListToolsResult{Tools: g.list(ctx, agent), Cacheable: sdk.Cacheable{CacheScope: "private"}}, nil
+			return result, err
 		}
 	})
-	return server, sdk.NewStreamableHTTPHandler(func(*http.Request) *sdk.Server { return server }, &sdk.StreamableHTTPOptions{
-		Stateless:                    true,
-		JSONResponse:                 true,
-		PropagateRequestCancellation: true,
-		MaxRequestBodyBytes:          gateway.MaxCallBytes,
-		DisableLocalhostProtection:   true, // the listener has checked Host, and knows which are its own
+	return sdk.NewStreamableHTTPHandler(func(*http.Request) *sdk.Server { return server }, &sdk.StreamableHTTPOptions{
+		Stateless:                  true,
+		JSONResponse:               true,
+		MaxRequestBodyBytes:        gateway.MaxCallBytes,
+		DisableLocalhostProtection: true, // the listener has checked Host, and knows which are its own
 	})
 }
 
 func (g *Gateway) serveLifecycle(w http.ResponseWriter, r *http.Request, agent string, body []byte) {
-	ctx, cancel := context.WithCancel(context.WithValue(r.Context(), agentKey{}, agent))
-	defer cancel()
-	defer context.AfterFunc(g.draining, cancel)()
-	r = r.WithContext(ctx)
+	r = r.WithContext(context.WithValue(r.Context(), agentKey{}, agent))
 	r.Body = io.NopCloser(bytes.NewReader(body))
 	g.lifecycle.ServeHTTP(w, r)
 }
 
-func (g *Gateway) list(ctx context.Context, agent string) []*sdk.Tool {
+// instructions are those of the upstreams that an agent can use. It waits for none to start.
+func (g *Gateway) instructions(agent string) string {
 	for _, p := range g.catalog.Load().providers {
-		p.awaitTools(ctx)
+		<-p.remembered
 	}
-	listings := []*sdk.Tool{}
-	for _, t := range g.catalog.Load().tools {
-		switch {
-		case g.config.Lists != nil && !g.config.Lists(agent, t.fullName):
-		case g.config.Gate.Judge(gateway.Call{Agent: agent, Tool: t.fullName, Args: []byte("{}")}).Action == gateway.Ask:
-			listings = append(listings, t.heldListing())
-		default:
-			listings = append(listings, t.listing)
+	tools := g.catalog.Load()
+	usable := map[*provider]bool{}
+	for _, t := range tools.tools {
+		usable[t.provider] = usable[t.provider] || g.lists(agent, t.fullName)
+	}
+	var sections []string
+	for _, p := range tools.providers {
+		text := p.upstream.Instructions
+		if offer := p.offer.Load(); offer != nil {
+			fields, _ := parseLenient(offer.instructions.JSON)
+			text += "\n\n" + fields.text("description")
 		}
+		if text = strings.TrimSpace(text); text == "" || !usable[p] && !p.allows(methodRead)(agent) {
+			continue
+		}
+		if !p.upstream.NoPrefix {
+			text = "# " + p.name + "\n\n" + text
+		}
+		sections = append(sections, text)
 	}
-	return listings
-}
-
-// announceTools tells subscribed clients to list again. The SDK does that only
-// when a tool is added to it, so it is given one that is never listed or called.
-func (g *Gateway) announceTools() {
-	g.server.AddTool(&sdk.Tool{Name: "changed", InputSchema: map[string]any{"type": "object"}}, nil)
+	return strings.Join(sections, "\n\n")
 }

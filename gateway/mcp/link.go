@@ -1,143 +1,142 @@
 package mcp
 
 import (
-	"bytes"
 	"context"
 	"errors"
 	"fmt"
 	"strconv"
 	"sync"
+	"sync/atomic"
+	"time"
 
+	"github.com/modelcontextprotocol/go-sdk/jsonrpc"
 	sdk "github.com/modelcontextprotocol/go-sdk/mcp"
 )
 
-// firstCallID keeps the ids of relayed calls clear of the SDK's, which count from one.
-const firstCallID = 1 << 30
+// strayWindow is how long a cancelled request may still be the cause of what an upstream says.
+const strayWindow = time.Minute
 
-// progressBacklog is how far a slow client may fall behind before it misses some progress.
-const progressBacklog = 256
-
-// A link is the connection to one run of an upstream. Relayed calls and their
-// answers pass through it as bytes. All other messages are the SDK's.
+// A link is one connection to an upstream. Relayed requests, and all that they
+// cause, pass through it as bytes. The handshake and subscriptions are the SDK's.
 type link struct {
-	name     string
-	revision string // set before the link is shared
-	process  *process
-	output   *tail
-	turn     chan struct{} // full while someone writes
-	rest     *transport
+	name    string
+	timeout time.Duration
+	wire    wire
+	output  *tail
+	rest    *transport
+	// onGap is called when notifications may have been missed.
+	onGap func()
 
-	ending  sync.Once
-	broken  chan struct{} // closed when no more may be sent
-	ended   chan struct{} // closed when the process has gone, and failure says why
-	failure error
+	// These are set before the link is shared.
+	session  *sdk.ClientSession
+	revision string
+	offers   sdk.ServerCapabilities
+
+	logsWanted atomic.Bool
+
+	ending   sync.Once
+	working  context.Context // ends when no more may be sent
+	breakOff context.CancelFunc
+	ended    chan struct{} // closed when the wire has gone, and failure says why
+	failure  error
 
 	mu      sync.Mutex // guards the rest
 	lastID  int64
 	waiting map[int64]*waiter
+	strays  map[owner]time.Time           // who cancelled a request, and when
+	asking  map[string]context.CancelFunc // the upstream's own requests, by idKey
 }
 
-type waiter struct {
-	answer   chan answer
-	progress chan object // nil if none is wanted
-}
-
-func startLink(name string, upstream Upstream, output *tail) (*link, error) {
-	output.reset()
-	process, err := startProcess(upstream, output)
+func (p *provider) startLink() (*link, error) {
+	p.output.reset()
+	l := &link{
+		name: p.name, timeout: p.upstream.Timeout, output: p.output, onGap: p.listAgain, ended: make(chan struct{}),
+		lastID: firstRequestID, waiting: map[int64]*waiter{}, strays: map[owner]time.Time{}, asking: map[string]context.CancelFunc{},
+	}
+	l.working, l.breakOff = context.WithCancel(context.Background())
+	l.rest = newTransport(l)
+	var err error
+	switch endpoint := (endpoint{link: l, url: p.upstream.URL, headers: p.upstream.Headers, tokens: p.tokens}); {
+	case p.upstream.URL == "":
+		l.wire, err = startPipe(l, p.upstream)
+	case p.upstream.SSE:
+		l.wire = newSSEWire(endpoint)
+	default:
+		l.wire = &httpWire{endpoint: endpoint}
+	}
 	if err != nil {
+		l.breakOff()
 		return nil, err
 	}
-	l := &link{
-		name: name, process: process, output: output,
-		turn:   make(chan struct{}, 1),
-		broken: make(chan struct{}), ended: make(chan struct{}),
-		lastID: firstCallID, waiting: map[int64]*waiter{},
-	}
-	l.rest = newTransport(l.send)
 	go func() {
-		l.end(l.read())
-		process.stdout.Close()
-		<-process.exited
-		if l.failure == nil {
-			l.failure = process.exit
+		if why := l.wire.serve(); l.failure == nil {
+			l.failure = why
 		}
 		close(l.ended)
 	}()
 	return l, nil
 }
 
-// end stops the upstream, without waiting. The first reason stands; nil leaves it to the exit status.
+// end breaks the link, without waiting. The first reason stands; nil leaves it to the wire.
 func (l *link) end(why error) {
 	l.ending.Do(func() {
 		l.failure = why
-		close(l.broken)
-		l.rest.Close()
-		l.process.stop()
+		l.breakOff()
 	})
 }
 
-func (l *link) alive() bool {
-	select {
-	case <-l.broken:
-		return false
-	default:
-		return true
-	}
-}
+func (l *link) alive() bool { return l.working.Err() == nil }
 
-func (l *link) read() error {
-	lines := newLineReader(l.process.stdout)
-	for {
-		line, err := readLine(lines)
-		if errors.Is(err, errLongLine) {
-			return err
-		}
-		// A careless server prints text among its messages, even on the same line.
-		if start := bytes.IndexByte(line, '{'); start < 0 || !l.dispatch(line[start:]) {
-			_, _ = l.output.Write(line)
-		}
-		if err != nil {
-			return nil //nolint:nilerr // the exit status says more
-		}
-	}
-}
+func (l *link) stateless() bool { return l.revision >= statelessRevision }
 
-// dispatch reports whether line was a message. It never waits for a client.
-func (l *link) dispatch(line []byte) bool {
-	message, err := parseLenient(line)
-	switch message.text("method") {
+// An arrival is what a wire gave to dispatch.
+type arrival int
+
+const (
+	junk arrival = iota
+	aResponse
+	aMethod
+)
+
+// dispatch never waits for a client. cause is the request on whose stream the data
+// came, if the wire knows.
+func (l *link) dispatch(data []byte, cause *waiter) arrival {
+	message, err := parseLenient(data)
+	id, params := message.find("id").value, message.find("params").members
+	switch method := message.text("method"); method {
 	case "":
-		if waiting := l.waiter(message.find("id").value); waiting != nil {
-			select {
-			case waiting.answer <- l.answerIn(message, err):
-			default:
-			}
-			return true
+		if waiting := l.waiter(id); waiting != nil {
+			waiting.conclude(l.answerIn(message, err))
+		} else if !l.rest.deliver(data) {
+			return junk
 		}
-	case "notifications/progress":
-		params := message.find("params").members
-		if waiting := l.waiter(params.find("progressToken").value); waiting != nil {
-			select {
-			case waiting.progress <- params:
-			default:
-			}
+		return aResponse
+	case methodProgress:
+		l.waiter(params.find("progressToken").value).notify(message)
+	case methodLog:
+		l.culprit(cause).notify(message)
+	case methodCancelled:
+		l.stopAsking(params.find("requestId").value)
+	default:
+		if isID(id) && inputCapability(method) != "" {
+			l.ask(l.culprit(cause), id, method, message.find("params").value)
+		} else if !l.rest.deliver(data) {
+			return junk
 		}
-		return true
 	}
-	return l.rest.deliver(line)
+	return aMethod
 }
 
-func (l *link) answerIn(message object, err error) answer {
+func (l *link) answerIn(message object, err error) (answer, error) {
 	if err == nil {
 		for _, name := range []string{"error", "result"} {
 			if m := message.find(name); m.members != nil {
-				return answer(m)
+				return answer(m), nil
 			}
 		}
 		err = errors.New("no result")
 	}
-	return failure(fmt.Errorf("upstream %q got the call, but its answer cannot be read: %w", l.name, err))
+	return answer{}, fmt.Errorf("upstream %q got the call, but its answer cannot be read: %w", l.name, err)
 }
 
 func (l *link) waiter(id []byte) *waiter {
@@ -147,91 +146,65 @@ func (l *link) waiter(id []byte) *waiter {
 	return l.waiting[number]
 }
 
-// callTool sends a call once and waits for its answer. It sends args as they are,
-// with whatever else the client's params held.
-func (l *link) callTool(ctx context.Context, name string, args []byte, params object, onProgress func(object)) (answer, error) {
-	waiting := &waiter{answer: make(chan answer, 1)}
-	if onProgress != nil {
-		waiting.progress = make(chan object, progressBacklog)
+// culprit returns the request that made the upstream speak up, or nil. Only
+// Streamable HTTP says which that is. Otherwise it is the latest, provided that all
+// that could be the cause have one owner.
+func (l *link) culprit(known *waiter) *waiter {
+	if known != nil {
+		return known
 	}
 	l.mu.Lock()
-	l.lastID++
-	id := l.lastID
-	l.waiting[id] = waiting
-	l.mu.Unlock()
-	defer func() {
-		l.mu.Lock()
-		defer l.mu.Unlock()
-		delete(l.waiting, id)
-	}()
-
-	if err := l.send(ctx, l.callMessage(id, name, args, params, onProgress != nil)); err != nil {
-		return answer{}, fmt.Errorf("the call was not sent to upstream %q: %w", l.name, err)
-	}
-	for {
-		select {
-		case params := <-waiting.progress:
-			onProgress(params)
-		case result := <-waiting.answer:
-			for len(waiting.progress) > 0 {
-				onProgress(<-waiting.progress)
-			}
-			return result, nil
-		case <-l.ended:
-			if len(waiting.answer) == 0 {
-				return answer{}, fmt.Errorf("upstream %q stopped during the call (%w). The call was not repeated, and may or may not have taken effect", l.name, l.failure)
-			}
-		case <-ctx.Done():
-			go l.cancel(id)
-			return answer{}, ctx.Err()
+	defer l.mu.Unlock()
+	var latest *waiter
+	for _, w := range l.waiting {
+		switch {
+		case w.caller == nil:
+		case latest != nil && w.caller.owner != latest.caller.owner:
+			return nil
+		case latest == nil || w.id > latest.id:
+			latest = w
 		}
 	}
+	for other, left := range l.strays {
+		if latest != nil && other != latest.caller.owner && time.Since(left) < strayWindow {
+			return nil
+		}
+	}
+	return latest
 }
 
-func (l *link) cancel(id int64) {
-	_ = l.send(context.Background(), fmt.Appendf(nil, `{"jsonrpc":"2.0","method":"notifications/cancelled","params":{"requestId":%d}}`, id))
+var errNoCulprit = errors.New("the gate cannot tell which agent's call this belongs to")
+
+// ask puts an upstream's request to the client whose call caused it, and sends the answer back.
+func (l *link) ask(cause *waiter, id []byte, method string, params []byte) {
+	respond := func(a answer) { _ = l.wire.send(l.working, parcel{data: a.response(id, false)}) } // a failure ends the link
+	if cause == nil || cause.caller == nil {
+		go respond(refusal(jsonrpc.CodeInvalidRequest, errNoCulprit))
+		return
+	}
+	ctx, cancel := context.WithCancel(cause.ctx)
+	l.mu.Lock()
+	l.asking[idKey(id)] = cancel
+	l.mu.Unlock()
+	go func() {
+		defer l.stopAsking(id)
+		answers, err := cause.caller.ask(ctx, l.name, map[string]inputRequest{"input": {Method: method, Params: params}})
+		if err == nil && answers["input"] == nil {
+			err = errors.New("the client gave no answer")
+		}
+		if err != nil {
+			respond(refusal(jsonrpc.CodeInvalidRequest, err))
+		} else {
+			respond(newAnswer("result", answers["input"]))
+		}
+	}()
 }
 
-// ownMeta are the _meta keys that describe one hop, and so are not passed on.
-var ownMeta = []string{
-	"progressToken", sdk.MetaKeyProtocolVersion, sdk.MetaKeyClientInfo, sdk.MetaKeyClientCapabilities,
-	sdk.MetaKeyLogLevel, //nolint:staticcheck // deprecated, but clients send it
-}
-
-// callMessage uses id as the progress token too, since two clients may choose the same one.
-func (l *link) callMessage(id int64, name string, args []byte, params object, progress bool) []byte {
-	out := append(make([]byte, 0, len(args)+256), `{"jsonrpc":"2.0","id":`...)
-	out = append(strconv.AppendInt(out, id, 10), `,"method":"tools/call","params":{"name":`...)
-	out = append(append(append(appendString(out, name), `,"arguments":`...), args...), ',')
-	out = params.appendMembers(out, "name", "arguments", "_meta")
-
-	meta := params.find("_meta").members.appendMembers(nil, ownMeta...)
-	if progress {
-		meta = fmt.Appendf(meta, `"progressToken":%d,`, id)
+func (l *link) stopAsking(id []byte) {
+	l.mu.Lock()
+	defer l.mu.Unlock()
+	if cancel := l.asking[idKey(id)]; cancel != nil {
+		cancel()
+		delete(l.asking, idKey(id))
 	}
-	if l.revision >= statelessRevision {
-		meta = fmt.Appendf(meta, `%q:%q,%q:{},`, sdk.MetaKeyProtocolVersion, l.revision, sdk.MetaKeyClientCapabilities)
-	}
-	if len(meta) > 0 {
-		out = closeObject(append(append(out, `"_meta":{`...), meta...))
-	}
-	return append(closeObject(out), '}')
-}
-
-var errLinkBroken = errors.New("it has stopped")
-
-// send takes over message, and writes it as one line.
-func (l *link) send(ctx context.Context, message []byte) error {
-	line := append(oneLine(message), '\n')
-	select {
-	case l.turn <- struct{}{}:
-	case <-ctx.Done():
-		return ctx.Err()
-	}
-	defer func() { <-l.turn }()
-	if _, err := l.process.stdin.Write(line); err != nil {
-		l.end(nil)
-		return errLinkBroken
-	}
-	return nil
 }

@@ -13,7 +13,7 @@ type callKey struct {
 }
 
 func newCallKey(r *http.Request, agent string, id []byte) callKey {
-	return callKey{agent, r.Header.Get(clientHeader), idKey(id)}
+	return callKey{agent, clientOf(r), idKey(id)}
 }
 
 // idKey is the same for every spelling of a string id.

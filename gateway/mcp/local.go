@@ -39,6 +39,14 @@ func DataResult(object json.RawMessage) json.RawMessage {
 	return slices.Concat(appendTextBlock([]byte(`{"content":[`), string(object)), []byte(`],"structuredContent":`), object, []byte("}"))
 }
 
+func (t *LocalTool) definition(name string) definition {
+	entry := appendMember([]byte{'{'}, "description", t.Description)
+	if len(t.InputSchema) > 0 {
+		entry = append(append(entry, `"inputSchema":`...), t.InputSchema...)
+	}
+	return definition{Name: name, JSON: closeObject(entry)}
+}
+
 func (t *LocalTool) run(ctx context.Context, call gateway.Call) (answer, error) {
 	result, err := t.Run(ctx, call)
 	return newAnswer("result", result), err

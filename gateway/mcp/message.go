@@ -73,6 +73,24 @@ func (o object) appendMembers(out []byte, except ...string) []byte {
 	return out
 }
 
+// with returns the object with one member set. It keeps its place if it had one.
+func (o object) with(name string, value []byte) []byte {
+	changed, set := slices.Clone(o), member{key: appendString(nil, name), value: value}
+	if i := slices.IndexFunc(o, func(m member) bool { return string(m.name) == name }); i >= 0 {
+		changed[i] = set
+	} else {
+		changed = append(changed, set)
+	}
+	return closeObject(changed.appendMembers([]byte{'{'}, name))
+}
+
+// appendMember appends `"name":"text",`.
+func appendMember(out []byte, name, text string) []byte {
+	return append(appendString(append(appendString(out, name), ':'), text), ',')
+}
+
+func metaOf(message object) object { return message.find("params").members.find("_meta").members }
+
 // closeObject ends an object whose last member, if any, is followed by a comma.
 func closeObject(out []byte) []byte {
 	return append(bytes.TrimSuffix(out, []byte{','}), '}')
@@ -106,7 +124,7 @@ func parseStrict(data []byte) (object, error) {
 	params := message.find("params").members
 	return message, errors.Join(
 		message.checkNames("jsonrpc", "id", "method", "params"),
-		params.checkNames("name", "arguments", "_meta"),
+		params.checkNames("name", "arguments", "uri", "_meta"),
 		params.find("_meta").members.checkNames(),
 	)
 }

@@ -50,7 +50,7 @@ func TestUpstreamsReadWhatWasJudged(t *testing.T) {
 			t.Fatalf("cutting the reason from %s left %s and %q", args, judged, reason)
 		}
 
-		line := oneLine(new(link).callMessage(1, "echo", judged, parsed, random.IntN(2) == 0))
+		line := oneLine(new(link).parcelOf(new(waiter), newTool("up", "up_echo", definition{Name: "echo"}).request(nil, judged, parsed)).data)
 		var read struct {
 			Params struct {
 				Name      string
@@ -68,7 +68,7 @@ func TestUpstreamsReadWhatWasJudged(t *testing.T) {
 }
 
 func TestExposedNamesAreLegalAndDistinct(t *testing.T) {
-	random, wellFormed := rand.New(rand.NewPCG(3, 4)), regexp.MustCompile(`^[\w-]{1,64}$`)
+	random, wellFormed := rand.New(rand.NewPCG(3, 4)), regexp.MustCompile(`^[\w-]{1,50}$`)
 	someNames := func(pieces ...string) []string {
 		names := map[string]bool{}
 		for range 6 {

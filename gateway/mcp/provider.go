@@ -5,29 +5,13 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"maps"
-	"slices"
 	"strings"
 	"sync/atomic"
 	"time"
 
-	"github.com/modelcontextprotocol/go-sdk/jsonrpc"
-	sdk "github.com/modelcontextprotocol/go-sdk/mcp"
-
 	"github.com/airlock/airlock/gateway"
+	"github.com/airlock/airlock/gateway/mcp/signin"
 )
-
-// An Upstream is an MCP server that the gateway runs and talks to over stdio.
-type Upstream struct {
-	Command string
-	Args    []string
-	// Env is added to the few variables that it inherits, such as PATH and HOME.
-	Env map[string]string
-}
-
-func (u Upstream) equal(other Upstream) bool {
-	return u.Command == other.Command && slices.Equal(u.Args, other.Args) && maps.Equal(u.Env, other.Env)
-}
 
 // The states of an upstream.
 const (
@@ -40,8 +24,10 @@ const (
 type Health struct {
 	Name  string
 	State string
-	// Detail says, unless it is ok, why it last stopped and what it last printed, redacted.
+	// Detail says why it last stopped and what it last printed, redacted, or which of its tools have changed.
 	Detail string
+	// SignIn is the link that a person has to open, if any. It is not for agents.
+	SignIn string
 }
 
 const (
@@ -61,90 +47,70 @@ const (
 	steadyAfter = 10 * time.Second
 )
 
-// A provider keeps one upstream running.
+// A provider keeps one upstream connected.
 type provider struct {
 	name     string
 	upstream Upstream
 	gateway  *Gateway
-	status   atomic.Pointer[status] // only supervise replaces it
+	tokens   *signin.Tokens
 	output   *tail
 	listBy   time.Time
-	stop     context.CancelFunc
-	stopped  chan struct{}
+	relist   chan struct{}
+	shelves  map[string]*shelf // by the method that lists it
+	review   review
+	section  section // guarded by the gateway's lock
+	// remembered is closed once the tools of its last run, if any, are in the catalog.
+	remembered chan struct{}
+	wasPinned  bool
+
+	// Only supervise replaces these. The offer is the last known, even while down, or nil.
+	status atomic.Pointer[status]
+	offer  atomic.Pointer[offer]
+
+	running context.Context
+	stop    context.CancelFunc
+	stopped chan struct{}
 }
 
 type status struct {
 	state       string
 	link        *link         // nil unless ok
-	tools       []*sdk.Tool   // the last known, even while down
 	why, output string        // why it last stopped and what it printed, redacted
+	signIn      string        // the link
 	soon        bool          // it is worth waiting for
 	stale       chan struct{} // closed when it is replaced
 }
 
 // startProvider lets the provider that it replaces, if any, exit first: they may share a port or a file.
 func (g *Gateway) startProvider(name string, upstream Upstream, replaces *provider) *provider {
-	ctx, stop := context.WithCancel(g.closing)
 	p := &provider{
-		name: name, upstream: upstream, gateway: g, output: newTail(upstream.Env),
-		listBy: time.Now().Add(listPatience), stop: stop, stopped: make(chan struct{}),
+		name: name, upstream: upstream, gateway: g, output: newTail(upstream.secrets()), shelves: newShelves(),
+		listBy: time.Now().Add(listPatience), relist: make(chan struct{}, 1), remembered: make(chan struct{}), stopped: make(chan struct{}),
+	}
+	p.running, p.stop = context.WithCancel(g.closing)
+	if upstream.Account != nil {
+		p.tokens = signin.New(upstream.URL, *upstream.Account, g.config.Vault, g.config.Logger)
 	}
 	p.status.Store(&status{state: StateStarting, soon: true, stale: make(chan struct{})})
 	g.supervisors.Go(func() {
 		defer close(p.stopped)
+		p.wasPinned = p.offerPinned()
+		close(p.remembered)
 		if replaces != nil {
 			<-replaces.stopped
 		}
-		p.supervise(ctx)
+		p.supervise(p.running)
+		p.review.wait()
 	})
 	return p
 }
 
 func (p *provider) current() *status { return p.status.Load() }
 
-// update puts new tools in the catalog first, so that whoever sees the upstream ok finds them.
 func (p *provider) update(next status) {
 	next.stale = make(chan struct{})
-	previous := p.current()
-	if next.state != StateOK {
-		next.tools = previous.tools
-		p.status.Store(&next)
-	} else {
-		listed := *previous
-		listed.tools = next.tools
-		p.status.Store(&listed)
-		p.gateway.refresh()
-		p.status.Store(&next)
-	}
-	close(previous.stale)
+	close(p.status.Swap(&next).stale)
 	p.gateway.announceHealth()
-}
-
-func (p *provider) supervise(ctx context.Context) {
-	defer p.update(status{state: StateDown, why: errStopped.Error()})
-	// Many older servers exit on a first message other than initialize, so that is tried first.
-	revision, otherRevision := sessionRevision, statelessRevision
-	for backoff := firstBackoff; ctx.Err() == nil; backoff = min(2*backoff, maxBackoff) {
-		began := time.Now()
-		err := p.run(ctx, revision)
-		if ctx.Err() != nil {
-			return
-		}
-		if time.Since(began) > steadyAfter {
-			backoff = firstBackoff
-		}
-		if errors.Is(err, errHandshake) {
-			revision, otherRevision = otherRevision, revision
-		}
-		why, output := p.output.redact(err.Error()), p.output.String()
-		p.gateway.config.Logger.Warn("upstream stopped", "provider", p.name, "error", why, "output", output, "restart_in", backoff)
-		p.update(status{state: StateDown, why: why, output: output, soon: backoff <= shortBackoff})
-		select {
-		case <-ctx.Done():
-		case <-time.After(backoff):
-			p.update(status{state: StateStarting, why: why, output: output, soon: true})
-		}
-	}
 }
 
 var (
@@ -152,9 +118,53 @@ var (
 	errStopped   = errors.New("the gate stopped it")
 )
 
-// run starts the upstream once, and returns why it is no longer running.
+func (p *provider) supervise(ctx context.Context) {
+	defer p.update(status{state: StateDown, why: errStopped.Error()})
+	// Many older programs exit on a first message other than initialize. Over HTTP, asking is harmless.
+	revision, otherRevision := sessionRevision, statelessRevision
+	if p.upstream.URL != "" && !p.upstream.SSE {
+		revision, otherRevision = otherRevision, revision
+	}
+	for backoff := firstBackoff; ctx.Err() == nil; backoff = min(2*backoff, maxBackoff) {
+		began := time.Now()
+		err := p.run(ctx, revision)
+		if time.Since(began) > steadyAfter {
+			backoff = firstBackoff
+		}
+		if challenge, ok := errors.AsType[*signin.Challenge](err); ok && p.tokens.Interactive() {
+			if err = p.signIn(ctx, challenge); err == nil {
+				p.update(status{state: StateStarting, soon: true})
+				backoff = firstBackoff
+				continue
+			}
+		}
+		if ctx.Err() != nil {
+			return
+		}
+		if errors.Is(err, errHandshake) {
+			revision, otherRevision = otherRevision, revision
+		}
+		why, output := p.output.redact(err.Error()), p.output.String()
+		p.gateway.config.Logger.Warn("upstream stopped", "provider", p.name, "error", why, "output", output, "restart_in", backoff)
+		p.update(status{state: StateDown, why: why, output: output, soon: backoff <= shortBackoff})
+		if pause(ctx, backoff) {
+			p.update(status{state: StateStarting, why: why, output: output, soon: true})
+		}
+	}
+}
+
+func (p *provider) signIn(ctx context.Context, challenge *signin.Challenge) error {
+	return p.tokens.SignIn(ctx, challenge, func(link string) {
+		p.update(status{state: StateDown, why: "it waits for a person to sign in", signIn: link})
+		if p.gateway.config.OnSignIn != nil {
+			p.gateway.config.OnSignIn(p.name, link)
+		}
+	})
+}
+
+// run connects once, and returns why the link ended.
 func (p *provider) run(ctx context.Context, revision string) error {
-	link, err := startLink(p.name, p.upstream, p.output)
+	link, err := p.startLink()
 	if err != nil {
 		return err
 	}
@@ -164,65 +174,8 @@ func (p *provider) run(ctx context.Context, revision string) error {
 	return link.failure
 }
 
-// follow keeps the tools up to date until the link ends.
-func (p *provider) follow(ctx context.Context, link *link, revision string) error {
-	changed := make(chan struct{}, 1)
-	client := sdk.NewClient(p.gateway.identity, &sdk.ClientOptions{
-		Capabilities: &sdk.ClientCapabilities{},
-		ToolListChangedHandler: func(context.Context, *sdk.ToolListChangedRequest) {
-			select {
-			case changed <- struct{}{}:
-			default:
-			}
-		},
-	})
-	starting, cancel := context.WithTimeout(ctx, startLimit)
-	session, err := client.Connect(starting, link.rest, &sdk.ClientSessionOptions{ProtocolVersion: revision})
-	cancel()
-	if _, refused := errors.AsType[*jsonrpc.Error](err); refused {
-		return fmt.Errorf("%w: %w", errHandshake, err)
-	} else if err != nil {
-		return fmt.Errorf("it did not finish the handshake: %w", err)
-	}
-	link.revision = session.InitializeResult().ProtocolVersion
-	for {
-		switch tools, err := listTools(ctx, session); {
-		case err == nil:
-			p.update(status{state: StateOK, link: link, tools: tools})
-		case p.current().link == nil:
-			return fmt.Errorf("it could not list its tools: %w", err)
-		default:
-			p.gateway.config.Logger.Warn("upstream could not list its tools again", "provider", p.name, "error", p.output.redact(err.Error()))
-		}
-		select {
-		case <-changed:
-		case <-link.ended:
-			return nil
-		}
-	}
-}
-
-func listTools(ctx context.Context, session *sdk.ClientSession) ([]*sdk.Tool, error) {
-	ctx, cancel := context.WithTimeout(ctx, callPatience)
-	defer cancel()
-	var tools []*sdk.Tool
-	for tool, err := range session.Tools(ctx, nil) {
-		if err != nil {
-			// Asking first suits a server that has tools and forgets to say so.
-			if offers := session.InitializeResult().Capabilities; offers == nil || offers.Tools == nil {
-				return nil, nil
-			}
-			return nil, err
-		}
-		if tool != nil && tool.Name != "" {
-			tools = append(tools, tool)
-		}
-	}
-	return tools, nil
-}
-
-// awaitTools waits, at most until listBy, for an upstream that is on its way up.
-func (p *provider) awaitTools(ctx context.Context) {
+// awaitStart waits, at most until listBy, for an upstream that is on its way up.
+func (p *provider) awaitStart(ctx context.Context) {
 	if p.current().state != StateOK {
 		ctx, cancel := context.WithDeadline(ctx, p.listBy)
 		defer cancel()
@@ -259,6 +212,8 @@ func (p *provider) health() Health {
 	output := now.output
 	if now.state == StateStarting {
 		output = cmp.Or(p.output.String(), output)
+	} else if changed := p.offer.Load().changed(); now.state == StateOK && changed != nil {
+		output = fmt.Sprintf("%d of its definitions changed, and wait for a person to accept them", len(changed))
 	}
-	return Health{Name: p.name, State: now.state, Detail: strings.TrimSpace(now.why + "\n" + output)}
+	return Health{Name: p.name, State: now.state, Detail: strings.TrimSpace(now.why + "\n" + output), SignIn: now.signIn}
 }

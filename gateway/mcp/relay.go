@@ -3,6 +3,7 @@ package mcp
 import (
 	"bytes"
 	"context"
+	"crypto/rand"
 	"errors"
 	"io"
 	"net/http"
@@ -32,7 +33,8 @@ type Relay struct {
 // A conversation is one run of a relay.
 type conversation struct {
 	Relay
-	revision   atomic.Value // the string agreed in initialize
+	id         string
+	agreed     atomic.Pointer[agreement]
 	calls      liveCalls
 	inputEnded context.Context
 	exchanges  sync.WaitGroup
@@ -43,6 +45,9 @@ type conversation struct {
 	fail context.CancelCauseFunc
 }
 
+// An agreement is what initialize settled.
+type agreement struct{ revision, session string }
+
 // Run relays until in ends, out fails or ctx ends. At the end of in it withdraws
 // the held calls, and waits for the answers that come promptly. If it returns for
 // another reason, a read from in may still be under way.
@@ -50,12 +55,13 @@ func (r Relay) Run(ctx context.Context, in io.Reader, out io.Writer) error {
 	ctx, fail := context.WithCancelCause(ctx)
 	defer fail(nil)
 	inputEnded, endInput := context.WithCancel(ctx)
-	c := &conversation{Relay: r, inputEnded: inputEnded, out: out, fail: fail}
+	c := &conversation{Relay: r, id: rand.Text(), inputEnded: inputEnded, out: out, fail: fail}
 	done := make(chan error, 1)
 	go func() {
 		err := c.read(ctx, in)
 		endInput()
 		c.exchanges.Wait()
+		c.leave(ctx)
 		done <- err
 	}()
 	select {
@@ -101,13 +107,25 @@ func (c *conversation) accept(ctx context.Context, line []byte) {
 		c.calls.cancel(callKey{id: idKey(message.find("params").members.find("requestId").value)})
 		return
 	case "notifications/initialized":
-		c.watching.Do(func() { c.exchanges.Go(c.watchTools) })
+		c.watching.Do(func() { c.exchanges.Go(c.watch) })
 	}
 	ctx, done := c.calls.track(ctx, callKey{id: idKey(id)})
 	c.exchanges.Go(func() {
 		defer done()
 		c.exchange(ctx, line, message)
 	})
+}
+
+// leave has the gateway forget the client's subscriptions.
+func (c *conversation) leave(ctx context.Context) {
+	if c.agreed.Load() == nil {
+		return
+	}
+	ctx, cancel := context.WithTimeout(ctx, exitGrace)
+	defer cancel()
+	if res, err := c.send(ctx, http.MethodDelete, nil, nil); err == nil {
+		res.Body.Close()
+	}
 }
 
 // write takes over message, and sends it to the client as one line.

@@ -8,12 +8,13 @@ import (
 	"time"
 
 	"github.com/modelcontextprotocol/go-sdk/jsonrpc"
+	sdk "github.com/modelcontextprotocol/go-sdk/mcp"
 )
 
 // heartbeat is how often a client hears that its call is still alive.
 const heartbeat = 10 * time.Second
 
-// A reply answers one tools/call. It is plain JSON unless there is something to
+// A reply answers one request. It is plain JSON unless there is something to
 // say before the result, and a stream of events from then on.
 type reply struct {
 	id, token []byte // token is nil if the client wants no progress
@@ -62,7 +63,7 @@ func (r *reply) beat() {
 	}
 	r.timer.Reset(heartbeat)
 	if !r.held || r.token == nil {
-		r.stream([]byte(": waiting\n\n"))
+		r.stream(keepAlive)
 		return
 	}
 	out := strconv.AppendFloat(append(r.startProgress(), `"progress":`...), r.notices, 'f', -1, 64)
@@ -75,21 +76,35 @@ func (r *reply) startProgress() []byte {
 	return append(append(out, r.token...), ',')
 }
 
-// upstreamProgress returns what relays an upstream's progress, or nil if none is wanted.
-func (r *reply) upstreamProgress() func(params object) {
+// progress relays an upstream's.
+func (r *reply) progress(params object) {
+	r.mu.Lock()
+	defer r.mu.Unlock()
 	if r.token == nil {
-		return nil
+		return
 	}
-	return func(params object) {
-		r.mu.Lock()
-		defer r.mu.Unlock()
-		out := params.appendMembers(r.startProgress(), "progressToken", "progress", "total")
-		for _, name := range []string{"progress", "total"} {
-			if value := params.find(name).value; kind(value) == '0' {
-				out = append(r.appendRaised(append(appendString(out, name), ':'), value), ',')
-			}
+	out := params.appendMembers(r.startProgress(), "progressToken", "progress", "total")
+	for _, name := range []string{"progress", "total"} {
+		if value := params.find(name).value; kind(value) == '0' {
+			out = append(r.appendRaised(append(appendString(out, name), ':'), value), ',')
 		}
-		r.event(append(closeObject(out), '}'))
+	}
+	r.event(append(closeObject(out), '}'))
+}
+
+// send takes over a message that comes before the response.
+func (r *reply) send(message []byte) {
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	r.event(message)
+}
+
+// write adds whole events to the stream, as they are.
+func (r *reply) write(events string) {
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	if r.w != nil {
+		r.stream(events)
 	}
 }
 
@@ -101,14 +116,23 @@ func (r *reply) appendRaised(out, number []byte) []byte {
 	return strconv.AppendFloat(out, math.Max(value, 0)+r.notices, 'f', -1, 64)
 }
 
-func (r *reply) answer(a answer) { r.finish(http.StatusOK, a.response(r.id, r.stateless)) }
+// codeNoResource is what the revisions with sessions say of an unknown resource.
+const codeNoResource = -32002
 
-func (r *reply) refuse(why *jsonrpc.Error) {
+func (r *reply) answer(a answer) {
 	status := http.StatusOK
-	if r.stateless {
-		status = http.StatusBadRequest
+	if r.stateless && !a.isResult() {
+		switch a.refusal().Code {
+		case jsonrpc.CodeMethodNotFound:
+			status = http.StatusNotFound
+		case codeNoResource:
+			a = a.with("code", strconv.AppendInt(nil, jsonrpc.CodeInvalidParams, 10))
+			fallthrough
+		case jsonrpc.CodeInvalidParams, sdk.CodeHeaderMismatch, sdk.CodeMissingRequiredClientCapabilities:
+			status = http.StatusBadRequest
+		}
 	}
-	r.finish(status, errorResponse(r.id, why))
+	r.finish(status, a.response(r.id, r.stateless))
 }
 
 // drop ends a cancelled call. A client takes a response to one for a fault.
@@ -120,7 +144,7 @@ func (r *reply) finish(status int, response []byte) {
 	r.timer.Stop()
 	switch {
 	case response == nil:
-		r.stream([]byte(": cancelled\n\n"))
+		r.stream(": cancelled\n\n")
 	case r.streaming:
 		r.event(response)
 	default:
@@ -129,22 +153,17 @@ func (r *reply) finish(status int, response []byte) {
 	r.w = nil
 }
 
+// event drops a message that comes after the response.
 func (r *reply) event(message []byte) {
-	r.stream([]byte("event: message\ndata: "), oneLine(message), []byte("\n\n"))
+	if r.w != nil {
+		r.streaming = true
+		writeEvent(r.w, message)
+	}
 }
 
-// stream ignores a failed write, which also ends the request's context.
-func (r *reply) stream(parts ...[]byte) {
-	if !r.streaming {
-		r.streaming = true
-		r.w.Header().Set("Content-Type", "text/event-stream")
-		r.w.Header().Set("Cache-Control", "no-cache, no-transform")
-		r.w.Header().Set("X-Accel-Buffering", "no")
-	}
-	for _, part := range parts {
-		_, _ = r.w.Write(part)
-	}
-	_ = http.NewResponseController(r.w).Flush()
+func (r *reply) stream(text string) {
+	r.streaming = true
+	writeStream(r.w, []byte(text))
 }
 
 func writeJSON(w http.ResponseWriter, status int, body []byte) {

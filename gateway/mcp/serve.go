@@ -2,15 +2,13 @@ package mcp
 
 import (
 	"bytes"
-	"crypto/rand"
+	"context"
 	"errors"
 	"fmt"
 	"io"
 	"net/http"
-	"slices"
 	"strings"
 
-	"github.com/go-json-experiment/json"
 	"github.com/modelcontextprotocol/go-sdk/jsonrpc"
 	sdk "github.com/modelcontextprotocol/go-sdk/mcp"
 
@@ -18,12 +16,11 @@ import (
 )
 
 const (
-	// clientHeader tells one client's request ids from another's. The gateway
-	// hands out its value and keeps no record of it, so it outlasts a restart.
-	clientHeader   = "Mcp-Session-Id"
-	revisionHeader = "Mcp-Protocol-Version"
-	methodHeader   = "Mcp-Method"
-	nameHeader     = "Mcp-Name"
+	// clientHeader tells one client from another. The gateway hands out its value
+	// and needs no record of it, so it outlasts a restart.
+	clientHeader = "Mcp-Session-Id"
+	// relayHeader does the same for a client that does not speak Streamable HTTP itself.
+	relayHeader = "X-Airlock-Client"
 
 	// statelessRevision is the first in which each request stands alone.
 	statelessRevision = "2026-07-28"
@@ -35,19 +32,41 @@ var errTooLarge = fmt.Errorf("the message is over the limit of %d MiB", gateway.
 // Serve answers one Streamable HTTP request. The caller has checked its Host and
 // Origin, and that it comes from agent.
 func (g *Gateway) Serve(w http.ResponseWriter, r *http.Request, agent string) {
-	if client := r.Header.Get(clientHeader); r.Method == http.MethodDelete && client != "" {
-		g.calls.cancelClient(agent, client)
+	switch key := (clientKey{agent, clientOf(r)}); {
+	case r.Method == http.MethodPost:
+		if body, ok := readPost(w, r); ok {
+			g.serveMessage(w, r, agent, body)
+		}
+	case r.Method == http.MethodDelete && key.client != "":
+		g.endSession(key)
 		w.WriteHeader(http.StatusNoContent)
-		return
-	}
-	if r.Method != http.MethodPost {
+	case r.Method == http.MethodGet && key.client != "" && !isStateless(r):
+		g.serveNotices(r.Context(), newReply(w, nil, nil, false), key, keepAlive)
+	default:
 		w.Header().Set("Allow", http.MethodPost)
 		refuse(w, http.StatusMethodNotAllowed, nil, jsonrpc.CodeInvalidRequest, "send MCP messages with POST")
-		return
 	}
+}
+
+func (g *Gateway) endSession(key clientKey) {
+	g.calls.cancelClient(key.agent, key.client)
+	g.release(g.watchers.forget(key))
+}
+
+// serveNotices is the stream on which a client with a session hears of changes.
+func (g *Gateway) serveNotices(ctx context.Context, stream *reply, key clientKey, greeting string) {
+	if err := g.watch(ctx, key, allLists, nil, stream.send, func() { stream.write(greeting) }); err != nil {
+		stream.finish(http.StatusServiceUnavailable, errorResponse(nil, fault(jsonrpc.CodeInternalError, err.Error())))
+	} else {
+		stream.drop()
+	}
+}
+
+// readPost has refused the request if it returns false.
+func readPost(w http.ResponseWriter, r *http.Request) ([]byte, bool) {
 	if mediaType, _, _ := strings.Cut(r.Header.Get("Content-Type"), ";"); !strings.EqualFold(strings.TrimSpace(mediaType), "application/json") {
 		refuse(w, http.StatusUnsupportedMediaType, nil, jsonrpc.CodeInvalidRequest, "Content-Type must be application/json")
-		return
+		return nil, false
 	}
 	body, err := readBody(w, r)
 	if err != nil {
@@ -56,20 +75,26 @@ func (g *Gateway) Serve(w http.ResponseWriter, r *http.Request, agent string) {
 			status = http.StatusRequestEntityTooLarge
 		}
 		refuse(w, status, nil, jsonrpc.CodeInvalidRequest, err.Error())
-		return
 	}
+	return body, err == nil
+}
+
+func (g *Gateway) serveMessage(w http.ResponseWriter, r *http.Request, agent string, body []byte) {
 	message, err := parseStrict(body)
 	if err != nil {
 		refuseMalformed(w, body, err)
 		return
 	}
-	switch message.text("method") {
-	case "tools/call":
-		g.serveCall(w, r, agent, message)
-	case "notifications/cancelled":
+	method := message.text("method")
+	switch handle := handlerFor(method, isStateless(r)); {
+	case handle != nil:
+		g.serveRequest(w, r, agent, message, handle)
+	case method == methodCancelled:
 		g.serveCancel(w, r, agent, message)
-	case "initialize":
-		w.Header().Set(clientHeader, rand.Text())
+	case message.find("method").value == nil && isID(message.find("id").value):
+		g.serveResponse(w, agent, message)
+	case method == methodInitialize && !isStateless(r):
+		w.Header().Set(clientHeader, newSessionID(r, message))
 		fallthrough
 	default:
 		g.serveLifecycle(w, r, agent, body)
@@ -96,7 +121,7 @@ func readAll(r io.Reader, size int64) ([]byte, error) {
 
 // statedRevision is empty unless the message is a stateless client's request.
 func statedRevision(message object) string {
-	return message.find("params").members.find("_meta").members.text(sdk.MetaKeyProtocolVersion)
+	return metaOf(message).text(sdk.MetaKeyProtocolVersion)
 }
 
 // refuseMalformed looks for the id once more, so that the client can tell which request failed.
@@ -116,34 +141,8 @@ func refuse(w http.ResponseWriter, status int, id []byte, code int64, why string
 func (g *Gateway) serveCancel(w http.ResponseWriter, r *http.Request, agent string, message object) {
 	key := newCallKey(r, agent, message.find("params").members.find("requestId").value)
 	// Stateless clients cannot be told apart, and cancel by closing their connection.
-	if key.client != "" || r.Header.Get(revisionHeader) < statelessRevision {
+	if key.client != "" || !isStateless(r) {
 		g.calls.cancel(key)
 	}
 	w.WriteHeader(http.StatusAccepted)
-}
-
-// checkCall returns why a tools/call breaks the protocol, or nil.
-// The SDK does the same for other methods.
-func checkCall(header http.Header, message object) *jsonrpc.Error {
-	params := message.find("params").members
-	revision, stated := header.Get(revisionHeader), statedRevision(message)
-	stateless, supported := revision >= statelessRevision, sdk.SupportedProtocolVersions()
-	switch {
-	case message.text("jsonrpc") != "2.0":
-		return fault(jsonrpc.CodeInvalidRequest, `"jsonrpc" must be "2.0"`)
-	case !isID(message.find("id").value):
-		return fault(jsonrpc.CodeInvalidRequest, "tools/call needs an id that is a string or a number")
-	case params.text("name") == "":
-		return fault(jsonrpc.CodeInvalidParams, "tools/call needs the name of a tool")
-	case revision != "" && !slices.Contains(supported, revision):
-		data, _ := json.Marshal(sdk.UnsupportedProtocolVersionData{Supported: supported, Requested: revision})
-		return &jsonrpc.Error{Code: sdk.CodeUnsupportedProtocolVersion, Message: "unsupported protocol version", Data: data}
-	case stateless && stated == "":
-		return fault(jsonrpc.CodeInvalidParams, fmt.Sprintf("_meta needs %q", sdk.MetaKeyProtocolVersion))
-	case stated != "" && stated != revision:
-		return fault(sdk.CodeHeaderMismatch, fmt.Sprintf("the %s header must match the version in _meta", revisionHeader))
-	case stateless && (header.Get(methodHeader) != "tools/call" || header.Get(nameHeader) != params.text("name")):
-		return fault(sdk.CodeHeaderMismatch, fmt.Sprintf("the %s and %s headers must match the body", methodHeader, nameHeader))
-	}
-	return nil
 }

@@ -58,7 +58,7 @@ func TestBadMessagesAreRefusedAndNothingRuns(t *testing.T) {
 func TestHeadersMustAgreeWithTheBody(t *testing.T) {
 	f := newFixture(t)
 	const revision = "2026-07-28"
-	call := withMeta(callOf("up_echo", "{}"), `{"io.modelcontextprotocol/protocolVersion":"`+revision+`"}`)
+	call := withMeta(callOf("up_echo", "{}"), `{"io.modelcontextprotocol/protocolVersion":"`+revision+`","io.modelcontextprotocol/clientCapabilities":{}}`)
 	contains(t, f.post(call).rest(), "-32020")
 	contains(t, f.post(call, "Mcp-Protocol-Version", revision, "Mcp-Method", "tools/call", "Mcp-Name", "up_other").rest(), "-32020")
 	contains(t, f.post(call, "Mcp-Protocol-Version", "2099-01-01").rest(), "-32022", `"supported":["`+revision)

@@ -3,7 +3,6 @@ package mcp
 import (
 	"bytes"
 	"cmp"
-	"maps"
 	"slices"
 	"strings"
 	"sync"
@@ -27,10 +26,9 @@ type tail struct {
 	kept []byte
 }
 
-// newTail masks the values of env, which is where an upstream's keys are.
-func newTail(env map[string]string) *tail {
+func newTail(secrets []string) *tail {
 	var pairs []string
-	for _, value := range slices.SortedFunc(maps.Values(env), func(a, b string) int { return cmp.Compare(len(b), len(a)) }) {
+	for _, value := range slices.SortedFunc(slices.Values(secrets), func(a, b string) int { return cmp.Compare(len(b), len(a)) }) {
 		if len(value) >= minSecretLength {
 			pairs = append(pairs, value, gateway.Mask)
 		}

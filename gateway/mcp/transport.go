@@ -10,21 +10,21 @@ import (
 
 // A transport is the SDK's share of a link: an [sdk.Transport] and its one [sdk.Connection].
 type transport struct {
-	send     func(context.Context, []byte) error
+	link     *link
 	incoming chan jsonrpc.Message
 	closed   context.Context
 	close    context.CancelFunc
 }
 
-func newTransport(send func(context.Context, []byte) error) *transport {
-	t := &transport{send: send, incoming: make(chan jsonrpc.Message)}
-	t.closed, t.close = context.WithCancel(context.Background())
+func newTransport(l *link) *transport {
+	t := &transport{link: l, incoming: make(chan jsonrpc.Message)}
+	t.closed, t.close = context.WithCancel(l.working)
 	return t
 }
 
-// deliver reports whether line was a message.
-func (t *transport) deliver(line []byte) bool {
-	message, err := jsonrpc.DecodeMessage(line)
+// deliver reports whether data was a message.
+func (t *transport) deliver(data []byte) bool {
+	message, err := jsonrpc.DecodeMessage(data)
 	if err != nil {
 		return false
 	}
@@ -48,12 +48,24 @@ func (t *transport) Read(ctx context.Context) (jsonrpc.Message, error) {
 	}
 }
 
+// Write fails only the one message while the link lasts. The SDK would take any error for the end.
 func (t *transport) Write(ctx context.Context, message jsonrpc.Message) error {
 	data, err := jsonrpc.EncodeMessage(message)
 	if err != nil {
 		return err
 	}
-	return t.send(ctx, data)
+	parsed, _ := parseLenient(data)
+	p := parcel{data: data, method: parsed.text("method"), revision: statedRevision(parsed)}
+	if p.method != "" {
+		p.id = parsed.find("id").value
+	}
+	if err = t.link.wire.send(ctx, p); err == nil || !t.link.alive() {
+		return err
+	}
+	if p.id != nil {
+		t.deliver(errorResponse(p.id, fault(jsonrpc.CodeInternalError, err.Error())))
+	}
+	return nil
 }
 
 func (t *transport) Close() error {
