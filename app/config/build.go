@@ -25,24 +25,10 @@ func wrong(path []string, format string, args ...any) error {
 
 func at(path ...string) []string { return path }
 
-type providerType string
-
-func (t *providerType) UnmarshalText(text []byte) error {
-	*t = providerType(text)
-	return only("provider type", text, "stdio")
-}
-
-func only(what string, text []byte, supported string) error {
-	if string(text) != supported {
-		return fmt.Errorf("the %s %q is not supported: use %s", what, text, supported)
-	}
-	return nil
-}
-
 // build checks what the file's types cannot, and fills in c.
 func (f *file) build(c *Config, options policy.Options) (err error) {
 	options.Protected = append(options.Protected, f.locateKeys(c.Path)...)
-	for _, step := range []func(*Config) error{f.upstreams, f.approvals, f.channels, f.listeners, f.origins, f.credentials, f.redaction, f.store, f.tailnet, f.webPush} {
+	for _, step := range []func(*Config) error{f.upstreams, f.approvals, f.patience, f.channels, f.listeners, f.origins, f.credentials, f.redaction, f.store, f.tailnet, f.webPush} {
 		if err := step(c); err != nil {
 			return err
 		}
@@ -51,30 +37,7 @@ func (f *file) build(c *Config, options policy.Options) (err error) {
 	return err
 }
 
-func (f *file) upstreams(c *Config) error {
-	c.Upstreams = map[string]Provider{}
-	for _, name := range slices.Sorted(maps.Keys(f.Providers)) {
-		provider := f.Providers[name]
-		switch {
-		case name == "" || strings.ContainsAny(name, "/* \t"):
-			return wrong(at("providers", name), "a provider's name starts the names of its tools, so it cannot have a slash, a star or a space")
-		case provider.Type == "":
-			return wrong(at("providers", name), `the provider %q has no type: add "type: stdio"`, name)
-		case provider.Command == "":
-			return wrong(at("providers", name), `the provider %q has no command: add the program that starts it, such as "command: npx"`, name)
-		case on(provider.Enabled):
-			c.Upstreams[name] = provider
-		}
-	}
-	return nil
-}
-
 func (f *file) approvals(c *Config) error {
-	if mode := f.Approvals.Mode; mode != "" {
-		if err := only("mode", []byte(mode), "sync"); err != nil {
-			return wrong(at("approvals", "mode"), "%v", err)
-		}
-	}
 	switch ms := f.Approvals.TimeoutMs; {
 	case ms == nil:
 		c.Timeout = gateway.DefaultTimeout

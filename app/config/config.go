@@ -8,6 +8,7 @@ import (
 	"time"
 
 	"github.com/airlock/airlock/gateway"
+	"github.com/airlock/airlock/gateway/mcp"
 	"github.com/airlock/airlock/gateway/policy"
 	"github.com/airlock/airlock/gateway/token"
 	"github.com/airlock/airlock/mobileapi/tailnet"
@@ -25,8 +26,10 @@ type Config struct {
 	// RedisURL is empty for the home's own database.
 	RedisURL string
 	// Upstreams has the providers that are enabled.
-	Upstreams map[string]Provider
-	Channels  []Channel
+	Upstreams map[string]mcp.Upstream
+	// Patience is how long an MCP call is held, for each agent whose mode is not sync.
+	Patience map[string]time.Duration
+	Channels []Channel
 	// BatchWindow is how long a channel's message waits for more requests.
 	BatchWindow time.Duration
 	Listeners   Listeners
@@ -49,12 +52,14 @@ type Listeners struct {
 // file is the YAML as it is written.
 type file struct {
 	policy.Spec `yaml:",inline"`
-	Providers   map[string]Provider `yaml:"providers"`
+	Providers   map[string]provider `yaml:"providers"`
 	Approvals   struct {
-		Provider      channelEntries `yaml:"provider"`
-		BatchWindowMs int64          `yaml:"batch_window_ms"`
-		TimeoutMs     *int64         `yaml:"timeout_ms"`
-		Mode          string         `yaml:"mode"`
+		Provider         channelEntries `yaml:"provider"`
+		BatchWindowMs    int64          `yaml:"batch_window_ms"`
+		TimeoutMs        *int64         `yaml:"timeout_ms"`
+		Mode             string         `yaml:"mode"`
+		SyncWaitMs       *int64         `yaml:"sync_wait_ms"`
+		ExecuteOnApprove bool           `yaml:"execute_on_approve"`
 	} `yaml:"approvals"`
 	Server struct {
 		address            `yaml:",inline"`
@@ -74,15 +79,6 @@ type file struct {
 	Audit   struct {
 		RedactFields []string `yaml:"redact_fields"`
 	} `yaml:"audit"`
-}
-
-// A Provider is an MCP server behind the gate.
-type Provider struct {
-	Type    providerType      `yaml:"type"`
-	Command string            `yaml:"command"`
-	Args    []string          `yaml:"args"`
-	Env     map[string]string `yaml:"env"`
-	Enabled *bool             `yaml:"enabled"`
 }
 
 type address struct {

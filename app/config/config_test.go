@@ -14,6 +14,7 @@ import (
 
 	"github.com/airlock/airlock/app/home"
 	"github.com/airlock/airlock/gateway"
+	"github.com/airlock/airlock/gateway/mcp"
 )
 
 func load(t *testing.T, text, secrets string) (*Config, error) {
@@ -71,7 +72,7 @@ func TestSavedAnyWayGivesTheSameConfig(t *testing.T) {
 		}
 		got := []any{c.Upstreams, c.Timeout, c.Listeners, c.AllowedOrigins, c.Policy.Agents(), c.Policy.Judge(gateway.Call{Agent: "copy", Tool: "files/read", Args: []byte("{}")}).Action}
 		want := []any{
-			map[string]Provider{"files": {Type: "stdio", Command: "npx", Args: []string{"-y", "8080", "/from/env/é", "${KEPT}"}, Env: map[string]string{"KEY": "pa$$WORD#1"}}},
+			map[string]mcp.Upstream{"files": {Command: "npx", Args: []string{"-y", "8080", "/from/env/é", "${KEPT}"}, Env: map[string]string{"KEY": "pa$$WORD#1"}}},
 			time.Minute, Listeners{"127.0.0.1:6000", "127.0.0.1:5000", "127.0.0.1:4113"}, []string{"https://gate.example"}, []string{"coder", "copy", "idle"}, gateway.Allow,
 		}
 		if !reflect.DeepEqual(got, want) {

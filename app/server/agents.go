@@ -39,11 +39,17 @@ func (s *Server) agentRoutes(local bool) http.Handler {
 	}
 	routes.Handle("POST /hook", hooks)
 	calls.Mount(routes)
-	routes.HandleFunc("/agents/{agent}/mcp", func(w http.ResponseWriter, r *http.Request) {
-		if agent, ok := admit(w, r, r.PathValue("agent")); ok {
-			s.mcp.Serve(w, r, agent)
-		}
-	})
+	for route, serve := range map[string]func(http.ResponseWriter, *http.Request, string){
+		"/agents/{agent}/mcp":           s.mcp.Serve,
+		"GET /agents/{agent}/sse":       s.mcp.ServeSSE,
+		"POST /agents/{agent}/messages": s.mcp.ServeSSEMessage,
+	} {
+		routes.HandleFunc(route, func(w http.ResponseWriter, r *http.Request) {
+			if agent, ok := admit(w, r, r.PathValue("agent")); ok {
+				serve(w, r, agent)
+			}
+		})
+	}
 	return routes
 }
 

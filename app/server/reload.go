@@ -10,7 +10,6 @@ import (
 
 	"github.com/airlock/airlock/app/config"
 	"github.com/airlock/airlock/gateway"
-	"github.com/airlock/airlock/gateway/mcp"
 	"github.com/airlock/airlock/gateway/token"
 	"github.com/airlock/airlock/mobileapi"
 )
@@ -101,11 +100,7 @@ func (s *Server) apply(ctx context.Context, next *config.Config) error {
 	s.config.Store(next)
 	s.gate.Configure(settingsOf(next))
 	s.tokens.Configure(next.Tokens)
-	upstreams := map[string]mcp.Upstream{}
-	for name, provider := range next.Upstreams {
-		upstreams[name] = mcp.Upstream{Command: provider.Command, Args: provider.Args, Env: provider.Env}
-	}
-	s.mcp.SetUpstreams(upstreams)
+	s.mcp.SetUpstreams(next.Upstreams)
 	s.setChannels(next)
 	s.setTailnet(next.Tailnet)
 	return nil

@@ -144,6 +144,9 @@ func (s *Server) assemble(ctx context.Context, loaded *config.Config) (err error
 		Lists:    func(agent, tool string) bool { return s.config.Load().Policy.Lists(agent, tool) },
 		Logger:   s.log,
 		Version:  Version(),
+		Patience: s.patience,
+		Vault:    vault{s.home.Dir},
+		OnSignIn: s.announceSignIn,
 		OnHealth: func() { s.api.Changed("health") },
 	})
 	s.undo = append(s.undo, func() error { s.mcp.Close(); return nil })

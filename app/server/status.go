@@ -29,6 +29,9 @@ func (s *Server) health() mobileapi.Health {
 		health.ConfigError = *problem
 	}
 	for _, upstream := range s.mcp.Health() {
+		if upstream.SignIn != "" {
+			upstream.Detail += "\n" + signInAdvice(upstream.SignIn)
+		}
 		health.Upstreams = append(health.Upstreams, mobileapi.Part{Name: upstream.Name, State: string(upstream.State), Detail: upstream.Detail})
 	}
 	health.Channels = s.channelHealth()

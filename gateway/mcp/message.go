@@ -75,6 +75,7 @@ func (o object) appendMembers(out []byte, except ...string) []byte {
 
 // with returns the object with one member set. It keeps its place if it had one.
 func (o object) with(name string, value []byte) []byte {
+	// The new member has no name, so that only the duplicates are left out below.
 	changed, set := slices.Clone(o), member{key: appendString(nil, name), value: value}
 	if i := slices.IndexFunc(o, func(m member) bool { return string(m.name) == name }); i >= 0 {
 		changed[i] = set

@@ -92,6 +92,10 @@ func (OneOrMany[T]) OneOrMany() {}
 // An Agent is one caller's rules and credential.
 type Agent struct {
 	Profile `yaml:",inline"`
+	// These three say how long its MCP calls are held, which the policy does not read.
+	ApprovalMode     string `yaml:"approval_mode"`
+	SyncWaitMs       *int64 `yaml:"sync_wait_ms"`
+	ExecuteOnApprove bool   `yaml:"execute_on_approve"`
 	// InheritDefault set to false leaves out the Spec's DefaultProfile.
 	InheritDefault *bool `yaml:"inherit_default"`
 	// The policy does not read the credential.
