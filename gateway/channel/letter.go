@@ -166,7 +166,9 @@ func (o *outbox) restore(ctx context.Context) error {
 			return err
 		}
 		l := o.enclose(ctx, item.Key, entries)
-		l.ref, l.stored = r.Ref, item
+		if l.ref, l.stored = r.Ref, item; entries == nil {
+			o.save(ctx, l) // its requests are no longer kept
+		}
 		o.couriers.Go(func() {
 			defer l.drop()
 			o.follow(ctx, l)

@@ -59,8 +59,8 @@ func ParseReply(text string) (Reply, bool) {
 // An Answer is what to tell the person who replied.
 type Answer struct {
 	Text string
-	// Decided reports that the reply ended the request.
-	Decided bool
+	// Redundant reports that the message's update will say as much.
+	Redundant bool
 }
 
 // Stranger is the answer to a reply from someone who may not decide.
@@ -120,7 +120,7 @@ func (d *Desk) Decide(ctx context.Context, reply Reply, person string) Answer {
 	case err != nil:
 		return refuse("Nothing was decided: %s", d.health.printable(err.Error()))
 	}
-	return Answer{Decided: true, Text: fmt.Sprintf("[%s] %s.%s", reply.Code, Prompt{Request: &result.Request}.Ending(), granted)}
+	return Answer{Redundant: granted == "", Text: fmt.Sprintf("[%s] %s.%s", reply.Code, Prompt{Request: &result.Request}.Ending(), granted)}
 }
 
 func (d *Desk) find(ctx context.Context, code string) (gateway.Request, error) {

@@ -25,7 +25,7 @@ type session struct {
 }
 
 func (c *claw) Listen(ctx context.Context) error {
-	link, err := c.dial(ctx, "Airlock")
+	link, err := c.dial(ctx, "Airlock", "plugin-approvals") // without that it sends no decisions
 	if err != nil {
 		return err
 	}

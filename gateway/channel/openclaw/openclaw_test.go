@@ -1,6 +1,7 @@
 package openclaw_test
 
 import (
+	"cmp"
 	"crypto/ed25519"
 	"crypto/rand"
 	"encoding/base64"
@@ -86,8 +87,8 @@ func (c *claw) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 			return
 		}
 		c.mu.Lock()
-		if call.Method == "connect" && slices.Contains(call.Params.Caps, "plugin-approvals") {
-			name, c.sockets = call.Params.Client.DisplayName, append(c.sockets, socket)
+		if name = cmp.Or(name, call.Params.Client.DisplayName); slices.Contains(call.Params.Caps, "plugin-approvals") {
+			c.sockets = append(c.sockets, socket)
 		}
 		payload, refusal := c.answer(call.Method, call.Params, name)
 		err = wsjson.Write(r.Context(), socket, object{"type": "res", "id": call.ID, "ok": refusal == "", "payload": payload, "error": object{"code": "INVALID_REQUEST", "message": refusal}})

@@ -62,7 +62,7 @@ type conn struct {
 }
 
 // dial signs in. OpenClaw shows name as who resolved an approval.
-func (c *claw) dial(ctx context.Context, name string) (*conn, error) {
+func (c *claw) dial(ctx context.Context, name string, capabilities ...string) (*conn, error) {
 	key, err := c.deviceKey(ctx)
 	if err != nil {
 		return nil, err
@@ -82,7 +82,7 @@ func (c *claw) dial(ctx context.Context, name string) (*conn, error) {
 		}
 	}
 	go link.read(reading)
-	if err := link.signIn(limited, key, c.Token, name); err != nil {
+	if err := link.signIn(limited, key, c.Token, name, capabilities); err != nil {
 		link.close()
 		return nil, err
 	}
@@ -165,7 +165,7 @@ func (c *conn) call(ctx context.Context, method string, args params, result any)
 	return decode(answer.Payload, result)
 }
 
-func (c *conn) signIn(ctx context.Context, key ed25519.PrivateKey, token, name string) error {
+func (c *conn) signIn(ctx context.Context, key ed25519.PrivateKey, token, name string, capabilities []string) error {
 	opening, err := c.await(ctx, func(f frame) bool { return f.Event == "connect.challenge" })
 	if err != nil {
 		return err
@@ -189,8 +189,7 @@ func (c *conn) signIn(ctx context.Context, key ed25519.PrivateKey, token, name s
 		} `json:"policy"`
 	}
 	err = c.call(ctx, "connect", params{
-		"minProtocol": protocol, "maxProtocol": protocol, "role": role, "scopes": []string{scope}, "auth": params{"token": token},
-		"caps":   []string{"plugin-approvals"}, // without which it sends no decisions
+		"minProtocol": protocol, "maxProtocol": protocol, "role": role, "scopes": []string{scope}, "auth": params{"token": token}, "caps": capabilities,
 		"client": params{"id": clientID, "mode": clientMode, "displayName": name, "version": "1", "platform": runtime.GOOS},
 		"device": params{"id": device, "publicKey": encode(public), "signature": encode(ed25519.Sign(key, []byte(claim))), "signedAt": challenge.Time, "nonce": challenge.Nonce},
 	}, &hello)

@@ -63,8 +63,7 @@ func (s socket) Listen(ctx context.Context) error {
 
 func (s socket) click(ctx context.Context, click slack.InteractionCallback) {
 	for _, action := range click.ActionCallback.BlockActions {
-		// The update tells everyone of a decision.
-		if answer := s.hear(ctx, action.Value, click.User.ID, click.User.Name); !answer.Decided && answer.Text != "" {
+		if answer := s.hear(ctx, action.Value, click.User.ID, click.User.Name); !answer.Redundant && answer.Text != "" {
 			s.desk.Later(func(ctx context.Context) error { return aside(answer.Text).send(ctx, click.ResponseURL) })
 		}
 	}

@@ -93,8 +93,8 @@ func (s *stdio) Listen(ctx context.Context) error {
 
 func (s *stdio) hear(ctx context.Context, line string) error {
 	switch answer := s.desk.Hear(ctx, line, s.desk.Person()); {
-	case answer.Decided || strings.TrimSpace(line) == "":
-		return nil // the update says so
+	case answer.Redundant || strings.TrimSpace(line) == "":
+		return nil
 	case answer.Text == "":
 		return s.print(channel.Usage)
 	default:

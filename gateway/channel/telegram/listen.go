@@ -110,7 +110,7 @@ func (b *bot) handle(ctx context.Context, u update) {
 		// It stops the button's spinner, so it is worth neither a turn nor a second try.
 		ctx, cancel := context.WithTimeout(ctx, 5*time.Second)
 		defer cancel()
-		_ = b.call(ctx, "answerCallbackQuery", params{"callback_query_id": press.ID, "text": channel.Shorten(answer.Text, maxToast), "show_alert": !answer.Decided}, nil)
+		_ = b.call(ctx, "answerCallbackQuery", params{"callback_query_id": press.ID, "text": channel.Shorten(answer.Text, maxToast), "show_alert": !answer.Redundant}, nil)
 	case m != nil && m.Chat.ID == b.ChatID && m.Forwarded == nil && m.ViaBot == nil:
 		text := channel.Shorten(b.hear(ctx, withoutSlash(m.Text), m.From).Text, maxText)
 		if text == "" {
