@@ -8,6 +8,8 @@ import (
 	"os/exec"
 	"sync"
 	"time"
+
+	"github.com/airlock/airlock/gateway/internal/group"
 )
 
 // exitGrace is how long an upstream gets to exit after each, ever firmer, request.
@@ -53,19 +55,19 @@ func startProcess(upstream Upstream, stderr io.Writer) (*process, error) {
 	cmd.Env, cmd.Stdout, cmd.Stderr, cmd.WaitDelay = environment(upstream.Env), childStdout, stderr, exitGrace
 	stopping := make(chan struct{})
 	p := &process{stdout: stdout, stop: sync.OnceFunc(func() { close(stopping) }), exited: make(chan struct{})}
-	var group *group
+	var family *group.Group
 	if p.stdin, err = cmd.StdinPipe(); err == nil {
-		group, err = startInGroup(cmd)
+		family, err = group.Start(cmd)
 	}
 	if err != nil {
 		stdout.Close()
 		return nil, fmt.Errorf("it could not be started: %w", err)
 	}
-	go p.watch(cmd, group, stopping)
+	go p.watch(cmd, family, stopping)
 	return p, nil
 }
 
-func (p *process) watch(cmd *exec.Cmd, group *group, stopping <-chan struct{}) {
+func (p *process) watch(cmd *exec.Cmd, family *group.Group, stopping <-chan struct{}) {
 	waited := make(chan struct{})
 	go func() {
 		_ = cmd.Wait()
@@ -75,14 +77,14 @@ func (p *process) watch(cmd *exec.Cmd, group *group, stopping <-chan struct{}) {
 	case <-waited:
 	case <-stopping:
 	}
-	for _, insist := range []func(){func() { p.stdin.Close() }, group.terminate} {
+	for _, insist := range []func(){func() { p.stdin.Close() }, family.Terminate} {
 		insist()
 		select {
 		case <-waited:
 		case <-time.After(exitGrace):
 		}
 	}
-	group.close()
+	family.Close()
 	_ = cmd.Process.Kill() // it may have left the group
 	<-waited
 	p.exit = errors.New(cmd.ProcessState.String())

@@ -1,4 +1,4 @@
-package mcp
+package group
 
 import (
 	"os/exec"
@@ -8,30 +8,31 @@ import (
 	"golang.org/x/sys/windows"
 )
 
-// A group is a process and its descendants, which end when this process does.
-type group struct{ job windows.Handle }
+// A Group is a process and its descendants, which end when this process does.
+type Group struct{ job windows.Handle }
 
-func startInGroup(cmd *exec.Cmd) (*group, error) {
+// Start starts cmd in a group of its own.
+func Start(cmd *exec.Cmd) (*Group, error) {
 	job, err := windows.CreateJobObject(nil, nil)
 	if err != nil {
 		return nil, err
 	}
-	g := &group{job}
+	g := &Group{job}
 	cmd.SysProcAttr = &syscall.SysProcAttr{CreationFlags: windows.CREATE_NO_WINDOW}
 	if err := cmd.Start(); err != nil {
-		g.close()
+		g.Close()
 		return nil, err
 	}
 	if err := g.add(cmd.Process.Pid); err != nil {
 		_ = cmd.Process.Kill()
 		_ = cmd.Wait()
-		g.close()
+		g.Close()
 		return nil, err
 	}
 	return g, nil
 }
 
-func (g *group) add(pid int) error {
+func (g *Group) add(pid int) error {
 	var limits windows.JOBOBJECT_EXTENDED_LIMIT_INFORMATION
 	limits.BasicLimitInformation.LimitFlags = windows.JOB_OBJECT_LIMIT_KILL_ON_JOB_CLOSE
 	if _, err := windows.SetInformationJobObject(g.job, windows.JobObjectExtendedLimitInformation, uintptr(unsafe.Pointer(&limits)), uint32(unsafe.Sizeof(limits))); err != nil {
@@ -45,7 +46,8 @@ func (g *group) add(pid int) error {
 	return windows.AssignProcessToJobObject(g.job, process)
 }
 
-func (g *group) terminate() { _ = windows.TerminateJobObject(g.job, 1) }
+// Terminate asks every process to end.
+func (g *Group) Terminate() { _ = windows.TerminateJobObject(g.job, 1) }
 
-// close kills whatever is left.
-func (g *group) close() { _ = windows.CloseHandle(g.job) }
+// Close kills whatever is left.
+func (g *Group) Close() { _ = windows.CloseHandle(g.job) }

@@ -1,8 +1,9 @@
 //go:build unix
 
-package mcp
+package group
 
 import (
+	"os"
 	"os/exec"
 	"syscall"
 )
@@ -11,16 +12,17 @@ import (
 // sign that a killed gate leaves.
 const watchScript = `trap '' TERM; read -r _; kill -s TERM 0; sleep 1; kill -s KILL 0`
 
-// A group is a process and its descendants, which end when this process does.
-type group struct {
+// A Group is a process and its descendants, which end when this process does.
+type Group struct {
 	id      int
-	watcher *exec.Cmd // nil where there is no shell; an upstream then sees only the end of its input
+	watcher *exec.Cmd // nil where there is no shell; the program then sees only the end of its input
 }
 
-func startInGroup(cmd *exec.Cmd) (*group, error) {
-	g := new(group)
+// Start starts cmd in a group of its own.
+func Start(cmd *exec.Cmd) (*Group, error) {
+	g := new(Group)
 	watcher := exec.Command("/bin/sh", "-c", watchScript, "airlock-watcher")
-	watcher.Env, watcher.SysProcAttr = environment(nil), &syscall.SysProcAttr{Setpgid: true}
+	watcher.Env, watcher.SysProcAttr = []string{"PATH=/usr/bin:/bin:" + os.Getenv("PATH")}, &syscall.SysProcAttr{Setpgid: true}
 	if _, err := watcher.StdinPipe(); err != nil {
 		return nil, err
 	}
@@ -29,7 +31,7 @@ func startInGroup(cmd *exec.Cmd) (*group, error) {
 	}
 	cmd.SysProcAttr = &syscall.SysProcAttr{Setpgid: true, Pgid: g.id}
 	if err := cmd.Start(); err != nil {
-		g.close()
+		g.Close()
 		return nil, err
 	}
 	if g.watcher == nil {
@@ -38,16 +40,17 @@ func startInGroup(cmd *exec.Cmd) (*group, error) {
 	return g, nil
 }
 
-func (g *group) terminate() { g.signal(syscall.SIGTERM) }
+// Terminate asks every process to end.
+func (g *Group) Terminate() { g.signal(syscall.SIGTERM) }
 
-func (g *group) signal(signal syscall.Signal) {
+func (g *Group) signal(signal syscall.Signal) {
 	if g.id != 0 {
 		_ = syscall.Kill(-g.id, signal)
 	}
 }
 
-// close kills whatever is left.
-func (g *group) close() {
+// Close kills whatever is left.
+func (g *Group) Close() {
 	g.signal(syscall.SIGKILL)
 	if g.watcher != nil {
 		_ = g.watcher.Wait()
