@@ -23,7 +23,7 @@ func benchPolicy(_ context.Context, b *bench) error {
 		tools.Deny = append(tools.Deny, fmt.Sprintf("server/tool_%d*", i))
 		commands.Deny = append(commands.Deny, fmt.Sprintf("git verb%d --force *", i))
 	}
-	agent := policy.Agent{Profile: policy.Profile{Patterns: tools, Exec: &commands}}
+	agent := policy.Agent{Profile: policy.Profile{Patterns: tools, Exec: &policy.Exec{Patterns: commands}}}
 	compiled, err := policy.Compile(policy.Spec{Agents: map[string]policy.Agent{"bench": agent}}, policy.Options{Protected: []string{b.dir}})
 	if err != nil {
 		return err

@@ -117,13 +117,13 @@ func (c *condition) appliesTo(tool string) bool {
 }
 
 // judgeConditions returns the rule that allows the call, if any does.
-func (t *trial) judgeConditions() (allowedBy string) {
+func (t *trial) judgeConditions(tool string) (allowedBy string) {
 	for i := range t.rules.conditions {
 		c := &t.rules.conditions[i]
-		if !c.appliesTo(t.call.Tool) {
+		if !c.appliesTo(tool) {
 			continue
 		}
-		switch holds, err := t.evaluate(c); {
+		switch holds, err := t.evaluate(c, tool); {
 		case c.action == gateway.Allow:
 			if holds {
 				allowedBy = cmp.Or(allowedBy, c.rule)
@@ -138,12 +138,12 @@ func (t *trial) judgeConditions() (allowedBy string) {
 	return allowedBy
 }
 
-func (t *trial) evaluate(c *condition) (bool, error) {
+func (t *trial) evaluate(c *condition, tool string) (bool, error) {
 	ctx, cancel := context.WithTimeout(context.Background(), maxLoopTime)
 	defer cancel()
 	values := &celValues{trial: t, usesFloats: c.usesFloats}
 	result, _, err := c.program.ContextEval(ctx, map[string]any{
-		"args": values.NativeToValue(t.arguments()), "tool": t.call.Tool, "agent": t.call.Agent, "project": t.call.Project,
+		"args": values.NativeToValue(t.arguments()), "tool": tool, "agent": t.call.Agent, "project": t.call.Project,
 	})
 	if err = cmp.Or(values.inexact, err); err != nil {
 		return false, err

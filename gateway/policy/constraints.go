@@ -35,18 +35,13 @@ func (c *compiler) compileConstraints(layers []layer) (constraints []constraint,
 	scopes := map[string][]string{}
 	for _, l := range layers {
 		for _, tool := range sortedKeys(l.ArgPolicy) {
-			for _, arg := range sortedKeys(l.ArgPolicy[tool]) {
-				at := l.at.key("arg_policy", tool, arg)
-				if len(l.ArgPolicy[tool][arg]) == 0 {
-					return nil, at.errorf("%s has no constraint: add one, such as allow: [a, b]", arg)
-				}
-				for i, spec := range l.ArgPolicy[tool][arg] {
-					compiled, err := c.compileConstraint(tool, arg, spec)
-					if err != nil {
-						return nil, at.index(i).errorf("%v", err)
-					}
-					constraints = append(constraints, compiled)
-				}
+			if constraints, err = c.appendConstraints(constraints, tool, l.ArgPolicy[tool], l.at.key("arg_policy", tool)); err != nil {
+				return nil, err
+			}
+		}
+		for _, tool := range sortedKeys(l.ToolOverrides) {
+			if constraints, err = c.appendConstraints(constraints, tool, l.ToolOverrides[tool].Args, l.at.key("tool_overrides", tool, "args")); err != nil {
+				return nil, err
 			}
 		}
 		for _, dimension := range sortedKeys(l.ArgScope) {
@@ -63,6 +58,22 @@ func (c *compiler) compileConstraints(layers []layer) (constraints []constraint,
 		}
 		if scopes[name] != nil {
 			constraints = append(constraints, bound...)
+		}
+	}
+	return constraints, nil
+}
+
+func (c *compiler) appendConstraints(constraints []constraint, tool string, args map[string]OneOrMany[Constraint], at location) ([]constraint, error) {
+	for _, arg := range sortedKeys(args) {
+		if len(args[arg]) == 0 {
+			return nil, at.key(arg).errorf("%s has no constraint: add one, such as allow: [a, b]", arg)
+		}
+		for i, spec := range args[arg] {
+			compiled, err := c.compileConstraint(tool, arg, spec)
+			if err != nil {
+				return nil, at.key(arg).index(i).errorf("%v", err)
+			}
+			constraints = append(constraints, compiled)
 		}
 	}
 	return constraints, nil
@@ -180,7 +191,7 @@ type misshapen struct{}
 func (t *trial) judgeConstraints() {
 	for i := range t.rules.constraints {
 		c := &t.rules.constraints[i]
-		if !c.tool.matches(t.call.Tool) {
+		if !t.isFor(c.tool.matches) {
 			continue
 		}
 		arg, _, _ := strings.Cut(strings.ReplaceAll(c.path, "[]", ""), ".")

@@ -139,10 +139,23 @@ func (s *shellTrial) startDir() string {
 	if !isText && s.arg("cwd") != nil {
 		s.Doubt("", `the call's "cwd" is not a string`)
 	}
+	if cwd != "" {
+		s.judgeAccess(disk.Access{Mode: disk.List, Path: m.ExpandHome(cwd), Dirs: []string{m.dir()}, Part: cwd}, "cwd")
+	}
+	return m.shellDir(cwd)
+}
+
+// ShellStart returns the folder in which a call of exec/run with this cwd argument
+// is judged to start on the gate's machine, and the one that "~" stands for.
+func (p *Policy) ShellStart(call gateway.Call, cwd string) (dir, home string) {
+	m := newMachine(p.here, call)
+	return m.shellDir(cwd), m.Home
+}
+
+func (m *machine) shellDir(cwd string) string {
 	if cwd == "" {
 		return m.dir()
 	}
-	s.judgeAccess(disk.Access{Mode: disk.List, Path: m.ExpandHome(cwd), Dirs: []string{m.dir()}, Part: cwd}, "cwd")
 	return m.Join(m.dir(), m.ExpandHome(cwd))
 }
 

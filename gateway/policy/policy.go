@@ -5,6 +5,7 @@
 package policy
 
 import (
+	"cmp"
 	"fmt"
 	"slices"
 
@@ -15,13 +16,17 @@ import (
 type Options struct {
 	// Protected lists Airlock's own files and folders on the gate's machine.
 	Protected []string
+	// Owners names, by provider, the only agents that may use it through the gate.
+	Owners map[string][]string
 }
 
 // A Policy is a compiled [Spec]. It is safe for concurrent use.
 type Policy struct {
 	agents map[string]*agentRules
 	// here describes the gate's own computer.
-	here facts
+	here    facts
+	aliases map[string]string // every agent's
+	owners  map[string][]string
 }
 
 type agentRules struct {
@@ -31,11 +36,17 @@ type agentRules struct {
 	constraints []constraint
 	textRules   []textRules
 	conditions  []condition
+	overrides   map[string]Override
+	settings    Settings
 }
 
 // Compile checks spec. A mistake in it is a [*SpecError].
 func Compile(spec Spec, options Options) (*Policy, error) {
 	compiler, err := newCompiler(&spec)
+	if err != nil {
+		return nil, err
+	}
+	aliases, err := spec.aliases()
 	if err != nil {
 		return nil, err
 	}
@@ -45,7 +56,7 @@ func Compile(spec Spec, options Options) (*Policy, error) {
 			return nil, err
 		}
 	}
-	policy := &Policy{agents: map[string]*agentRules{}, here: localFacts(options.Protected)}
+	policy := &Policy{agents: map[string]*agentRules{}, here: localFacts(options.Protected), aliases: aliases, owners: options.Owners}
 	for _, name := range sortedKeys(spec.Agents) {
 		if policy.agents[name], err = compiler.compile(spec.agentLayers(name)); err != nil {
 			return nil, err
@@ -91,6 +102,10 @@ func (c *compiler) compile(layers []layer, err error) (*agentRules, error) {
 	if rules.textRules, err = compileTextRules(layers); err != nil {
 		return nil, err
 	}
+	if rules.settings, err = compileSettings(layers); err != nil {
+		return nil, err
+	}
+	rules.overrides = mergeOverrides(layers)
 	rules.conditions, err = compileConditions(layers)
 	return &rules, err
 }
@@ -101,7 +116,7 @@ func (p *Policy) Agents() []string { return sortedKeys(p.agents) }
 // Lists reports whether the agent may see the tool: false when its name is denied.
 func (p *Policy) Lists(agent, tool string) bool {
 	rules := p.agents[agent]
-	if rules == nil {
+	if rules == nil || p.withheld(agent, tool) {
 		return false
 	}
 	byName := rules.tools.judge(tool)
@@ -115,18 +130,27 @@ func (p *Policy) Judge(call gateway.Call) gateway.Verdict {
 	if rules == nil {
 		return gateway.Verdict{Rule: "unknown-agent", Reason: fmt.Sprintf("the config has no agent %q: add it under agents", call.Agent)}
 	}
+	// A hook's call may be to the client's own server of the same name.
+	if call.Machine == nil && p.withheld(call.Agent, call.Tool) {
+		return gateway.Verdict{Rule: "other-agent", Reason: brief(call.Tool) + " is set up for other agents only"}
+	}
 	machine, err := p.machineOf(call)
 	if err != nil {
 		return gateway.Verdict{Rule: ruleBadCall, Reason: "the report on the agent's computer cannot be read: update airlock there"}
 	}
 	t := trial{call: call, rules: rules, machine: machine}
+	if target := rules.overrides[call.Tool].AliasOf; target != "" {
+		return t.runAlias(target)
+	}
 	t.run()
 	return t.verdict()
 }
 
 // A trial is the judging of one call.
 type trial struct {
-	call    gateway.Call
+	call gateway.Call
+	// alias is the name that the agent called, if call.Tool is what that stands for.
+	alias   string
 	rules   *agentRules
 	machine *machine
 	findings
@@ -137,19 +161,22 @@ type trial struct {
 }
 
 func (t *trial) run() {
-	tool := t.call.Tool
-	byName := t.rules.tools.judge(tool)
+	name, tool := cmp.Or(t.alias, t.call.Tool), t.call.Tool
+	byName := t.rules.tools.judge(name)
 	if byName.listed && byName.action == gateway.Deny {
-		t.add(byName.action, gateway.Cause{Rule: byName.rule, Reason: byName.reason(tool)})
+		t.add(byName.action, gateway.Cause{Rule: byName.rule, Reason: byName.reason(name)})
 		return
 	}
-	if allowedBy := t.judgeConditions(); allowedBy != "" && !byName.listed {
+	if allowedBy := t.judgeConditions(name); allowedBy != "" && !byName.listed {
 		byName = ruling{gateway.Allow, allowedBy, true}
+	}
+	if t.alias != "" {
+		t.judgeConditions(tool)
 	}
 	// Without exec rules, each command is asked about under the tool's rule.
 	asksPerCommand := tool == execTool && byName.action == gateway.Ask && !t.rules.exec.configured
 	if !asksPerCommand {
-		t.add(byName.action, gateway.Cause{Rule: byName.rule, Reason: byName.reason(tool), Scope: gateway.Scope{Kind: gateway.ScopeTool, Value: tool}})
+		t.add(byName.action, gateway.Cause{Rule: byName.rule, Reason: byName.reason(name), Scope: gateway.Scope{Kind: gateway.ScopeTool, Value: name}})
 	}
 	if t.denial != nil {
 		return
@@ -160,7 +187,7 @@ func (t *trial) run() {
 	case asksPerCommand:
 		t.judgeShell(byName)
 		if t.causes == nil {
-			t.add(gateway.Ask, gateway.Cause{Rule: byName.rule, Reason: byName.reason(tool)})
+			t.add(gateway.Ask, gateway.Cause{Rule: byName.rule, Reason: byName.reason(name)})
 		}
 	case tool == execTool:
 		t.judgeShell(t.rules.exec.fallback)

@@ -26,14 +26,47 @@ type Profile struct {
 	// Patterns holds tool-name patterns. With no Default, an unlisted tool is denied.
 	Patterns `yaml:",inline"`
 	// Exec holds patterns for the simple commands of exec/run.
-	Exec  *Patterns `yaml:"exec"`
-	Paths Paths     `yaml:"paths"`
+	Exec  *Exec `yaml:"exec"`
+	Paths Paths `yaml:"paths"`
 	// ArgPolicy and CommandPolicy are keyed by tool, then by argument.
 	ArgPolicy     map[string]map[string]OneOrMany[Constraint] `yaml:"arg_policy"`
 	CommandPolicy map[string]map[string]Patterns              `yaml:"command_policy"`
 	// ArgScope names the value sets that each of the Spec's ArgDimensions may take.
 	ArgScope map[string]OneOrMany[string] `yaml:"arg_scope"`
 	Rules    []Rule                       `yaml:"rules"`
+	// ToolOverrides is keyed by the name of a tool, or of an alias.
+	ToolOverrides map[string]Override `yaml:"tool_overrides"`
+	HTTP          HTTP                `yaml:"http"`
+	Limits        Limits              `yaml:"limits"`
+}
+
+// Exec holds the patterns for commands, and the settings of the built-in exec/run.
+type Exec struct {
+	Patterns         `yaml:",inline"`
+	Env              map[string]string `yaml:"env"`
+	DefaultTimeoutMs *int64            `yaml:"default_timeout_ms"`
+}
+
+// HTTP holds the settings of the built-in HTTP tools.
+type HTTP struct {
+	DomainAllowlist  []string `yaml:"domain_allowlist"`
+	MaxResponseBytes *int64   `yaml:"max_response_bytes"`
+	TimeoutMs        *int64   `yaml:"timeout_ms"`
+}
+
+// Limits bound the calls that the gate itself runs or relays. Zero is no limit.
+type Limits struct {
+	MaxConcurrentCalls *int64 `yaml:"max_concurrent_calls_per_agent"`
+	CallTimeoutMs      *int64 `yaml:"call_execution_timeout_ms"`
+}
+
+// An Override changes how an agent sees a tool, or makes an alias.
+type Override struct {
+	Description       string `yaml:"description"`
+	DescriptionAppend string `yaml:"description_append"`
+	// AliasOf names the tool that runs when this name is called.
+	AliasOf string                           `yaml:"alias_of"`
+	Args    map[string]OneOrMany[Constraint] `yaml:"args"`
 }
 
 // Paths holds globs for the files that calls read and write.
@@ -98,9 +131,10 @@ type Agent struct {
 	ExecuteOnApprove bool   `yaml:"execute_on_approve"`
 	// InheritDefault set to false leaves out the Spec's DefaultProfile.
 	InheritDefault *bool `yaml:"inherit_default"`
-	// The policy does not read the credential.
-	Token       string `yaml:"token"`
-	TokenSHA256 string `yaml:"token_sha256"`
+	// The policy does not read the rest.
+	ExposeToolsAPI bool   `yaml:"expose_tools_api"`
+	Token          string `yaml:"token"`
+	TokenSHA256    string `yaml:"token_sha256"`
 }
 
 // Patterns sorts patterns by the verdict they give.

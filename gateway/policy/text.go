@@ -70,7 +70,7 @@ func fitsAnyLine(glob, text string) bool {
 func (t *trial) judgeTextRules() {
 	for i := range t.rules.textRules {
 		rules := &t.rules.textRules[i]
-		if !rules.tool.matches(t.call.Tool) {
+		if !t.isFor(rules.tool.matches) {
 			continue
 		}
 		text, ok := t.arg(rules.arg).(string)
