@@ -70,20 +70,23 @@ func printRequest(cmd *cobra.Command, request mobileapi.Approval) {
 			fmt.Fprintln(cmd.OutOrStdout(), "  |  ", gateway.Visible(strings.TrimSuffix(line, "\n")))
 		}
 	}
+	if request.Kind == mobileapi.KindQuestion {
+		field("answer", "airlock approve "+request.Code+" --answer TEXT")
+	}
 	say(cmd, "")
 }
 
 func approveCommand() *cobra.Command {
-	var edit string
+	var edit, answer string
 	var allow mobileapi.Allowance
 	var duration time.Duration
 	cmd := approverCommand(&cobra.Command{
 		Use:     "approve CODE",
-		Short:   "Approve a request, by its code or id",
-		Example: "  airlock approve 7QK2M6XD --for 1h\n  airlock approve 7QK2M6XD --args '{\"command\": \"git push --dry-run\"}'",
+		Short:   "Approve a request or answer a question, by its code or id",
+		Example: "  airlock approve 7QK2M6XD --for 1h\n  airlock approve 7QK2M6XD --args '{\"command\": \"git push --dry-run\"}'\n  airlock approve 7QK2M6XD --answer staging",
 		Args:    cobra.ExactArgs(1),
 	}, func(cmd *cobra.Command, client *mobileapi.Client, args []string) error {
-		decision := mobileapi.Decision{Decision: string(gateway.Approved)}
+		decision := mobileapi.Decision{Decision: string(gateway.Approved), Answer: answer}
 		if cmd.Flags().Changed("args") {
 			decision.Args = []byte(edit)
 			if err := gateway.CheckObject(decision.Args); err != nil {
@@ -97,11 +100,12 @@ func approveCommand() *cobra.Command {
 	})
 	flags := cmd.Flags()
 	flags.StringVar(&edit, "args", "", "run it with these arguments instead, as a `JSON` object")
+	flags.StringVar(&answer, "answer", "", "the `text` of your answer to a question, or one of its choices")
 	flags.DurationVar(&duration, "for", 0, "also grant calls like it for this long, such as 15m")
 	flags.BoolVar(&allow.Session, "session", false, "also grant calls like it for the agent's session")
 	flags.BoolVar(&allow.Always, "always", false, "also grant calls like it until revoked")
 	flags.BoolVar(&allow.AnyProject, "any-project", false, "make the grant hold outside this project too")
-	cmd.MarkFlagsMutuallyExclusive("args", "for", "session", "always")
+	cmd.MarkFlagsMutuallyExclusive("args", "answer", "for", "session", "always")
 	return cmd
 }
 

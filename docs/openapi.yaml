@@ -418,7 +418,7 @@ components:
         expiresAt: {$ref: "#/components/schemas/Time"}
         reason: {type: string}
         context: {$ref: "#/components/schemas/Context"}
-        kind: {type: string}
+        kind: {type: string, enum: [call, question]}
         provider: {type: string}
         escalated: {type: boolean}
         session: {type: string}
@@ -429,15 +429,25 @@ components:
         causes: {type: array, items: {$ref: "#/components/schemas/Cause"}}
         offer: {type: array, items: {$ref: "#/components/schemas/Scope"}}
         grantOptions: {type: array, items: {$ref: "#/components/schemas/GrantOption"}}
+        question: {$ref: "#/components/schemas/Question"}
         brief: {$ref: "#/components/schemas/Brief"}
         status: {type: string, enum: [approved, denied, timeout, cancelled, allowed, blocked]}
         resolvedAt: {$ref: "#/components/schemas/Time"}
         decidedBy: {type: string}
         decidedVia: {type: string}
+        answer: {type: string}
         editedArgsText: {type: string}
         outcome: {type: string}
         error: {type: string}
         cut: {type: boolean}
+    Question:
+      type: object
+      additionalProperties: false
+      required: [text, choices]
+      properties:
+        text: {type: string}
+        context: {type: string}
+        choices: {type: array, items: {type: string}}
     Context:
       type: object
       additionalProperties: false
@@ -490,7 +500,7 @@ components:
         duration_ms: {type: number}
         durationMs: {type: number}
         grant: {$ref: "#/components/schemas/ToolGrant"}
-        answer: {type: string}
+        answer: {type: string, maxLength: 2000}
     GrantOption:
       type: object
       additionalProperties: false

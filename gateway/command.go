@@ -55,7 +55,7 @@ func (c *ApprovedCommand) Run(ctx context.Context, execute func(context.Context,
 	}
 	outcome, why := Unknown, "the executor panicked"
 	defer func() { c.finish(outcome, why) }()
-	err := execute(ctx, c.Call())
+	err := execute(context.WithValue(ctx, decisionKey{}, c.decision), c.Call())
 	switch {
 	case err == nil:
 		outcome, why = Succeeded, ""

@@ -2,6 +2,7 @@ package gateway
 
 import (
 	"bytes"
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -85,6 +86,9 @@ func (g *Gate) tryToDecide(held *hold, decision Decision) (Result, error) {
 	if req.Status != Pending {
 		return Result{Request: *req}, req.resolved()
 	}
+	if err := decision.fits(req.Call); err != nil {
+		return Result{}, err
+	}
 
 	var editVerdict Verdict
 	if decision.Args != nil {
@@ -121,7 +125,7 @@ func (g *Gate) decided(held *hold, decision Decision) (*Request, Record) {
 		next.Status = Approved
 	}
 	record := newRecord(string(next.Status), held.id, next.Call)
-	record.By, record.Reason = decision.By, keptText(decision.Reason)
+	record.By, record.Reason = decision.By, keptText(cmp.Or(decision.Answer, decision.Reason))
 	if decision.Args != nil {
 		g.settings.Load().addArgs(&record, decision.Args)
 	}

@@ -158,7 +158,7 @@ func (g *Gate) Judge(call Call) Verdict {
 	if pause := g.paused.Load(); pause != nil {
 		return Verdict{Rule: "paused", Reason: pauseReason}
 	}
-	return g.applyGrants(call, g.reviewed(call, g.settings.Load().evaluate(call)))
+	return g.applyGrants(call, g.reviewed(call, g.settings.Load().evaluate(call)).forQuestion(call))
 }
 
 // every calls do at an interval, until the gate closes.

@@ -205,6 +205,7 @@ func (r Redactor) Scrub(req *Request) {
 	req.Call.Machine = nil
 	req.Call.Reason = keptText(req.Call.Reason)
 	req.Decision.Reason = keptText(req.Decision.Reason)
+	req.Decision.Answer = keptText(req.Decision.Answer)
 	req.Verdict.Reason = keptText(req.Verdict.Reason)
 	req.Verdict.Causes = slices.Clone(req.Verdict.Causes)
 	for i := range req.Verdict.Causes {

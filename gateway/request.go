@@ -118,6 +118,8 @@ type Decision struct {
 	Args json.RawMessage `json:"args,omitzero"`
 	// Reason goes to the agent with a denial.
 	Reason string `json:"reason,omitzero"`
+	// Answer, with Approve, is the reply to a [Question]. Empty means a plain yes.
+	Answer string `json:"answer,omitzero"`
 	// Remember, with Approve, also grants calls like this one.
 	Remember *Remember `json:"remember,omitzero"`
 	By       Approver  `json:"by"`

@@ -10,8 +10,9 @@ import (
 
 const maxActivity = 200
 
-// Announce tells approvers of something other than a request. It sets the id and the time.
-func (s *Server) Announce(activity Activity) {
+// Announce tells approvers of something other than a request. It returns the activity
+// with its id and time set.
+func (s *Server) Announce(activity Activity) Activity {
 	activity.ID, activity.CreatedAt = rand.Text(), Time{time.Now()}
 	if s.config.Phone.Announce != nil {
 		s.config.Phone.Announce(activity)
@@ -20,6 +21,7 @@ func (s *Server) Announce(activity Activity) {
 	defer s.mu.Unlock()
 	s.activity = append(s.activity[max(len(s.activity)+1-maxActivity, 0):], activity)
 	s.broadcast(Message{Type: "activity", Event: &activity})
+	return activity
 }
 
 // Changed tells approvers that a topic of [Message] is worth fetching again.

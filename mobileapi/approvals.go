@@ -8,6 +8,12 @@ import (
 	"github.com/airlock/airlock/gateway"
 )
 
+// The kinds of request.
+const (
+	KindCall     = "call"
+	KindQuestion = "question"
+)
+
 var done = Result{OK: true}
 
 // approvalOf is what the pending list and the history share.
@@ -22,7 +28,7 @@ func approvalOf(req *gateway.Request) Approval {
 		ExpiresAt: Time{req.ExpiresAt},
 		Reason:    cmp.Or(req.Decision.Reason, req.Call.Reason),
 		Context:   Context{Reason: req.Call.Reason},
-		Kind:      "call",
+		Kind:      KindCall,
 		Escalated: req.Verdict.Escalated(),
 		Session:   req.Call.Session,
 		Dir:       req.Call.Dir,
@@ -30,6 +36,9 @@ func approvalOf(req *gateway.Request) Approval {
 		Rule:      req.Verdict.Rule,
 		Why:       req.Verdict.Reason,
 		Offer:     offerOf(req),
+	}
+	if req.Call.Tool == gateway.QuestionTool {
+		a.Kind, a.Answer = KindQuestion, req.Decision.Answer
 	}
 	if provider, _, ok := strings.Cut(req.Call.Tool, "/"); ok {
 		a.Provider = provider
@@ -45,6 +54,9 @@ func (s *Server) pendingApproval(x *exchange, req *gateway.Request) Approval {
 	a.TimeoutMs = new(int64)
 	if !req.ExpiresAt.IsZero() {
 		*a.TimeoutMs = max(req.ExpiresAt.Sub(req.CreatedAt).Milliseconds(), 1)
+	}
+	if question, ok := req.Call.Question(); ok {
+		a.Question = &Question{Text: question.Text, Context: question.Context, Choices: question.Choices}
 	}
 	a.GrantOptions = grantOptionsOf(req)
 	a.Brief = briefOf(req.Call, s.config.Gate.Redactor())
@@ -91,10 +103,7 @@ func (s *Server) apply(x *exchange, id string, body Decision) (Result, error) {
 	if err != nil {
 		return Result{}, err
 	}
-	if body.Answer != "" {
-		return Result{}, invalid("this request is a call, not a question, so it takes no answer")
-	}
-	decision := gateway.Decision{Approve: approve, Args: body.Args, Reason: body.Reason, By: x.approver(body.Surface)}
+	decision := gateway.Decision{Approve: approve, Args: body.Args, Reason: body.Reason, Answer: body.Answer, By: x.approver(body.Surface)}
 	if decision.Remember, err = s.rememberOf(id, body); err != nil {
 		return Result{}, err
 	}
@@ -131,7 +140,7 @@ func (s *Server) applyToMany(x *exchange, body Decisions) (any, error) {
 	}
 	eligible := map[string]bool{}
 	for _, req := range s.config.Gate.Pending() {
-		eligible[req.ID] = !approve || body.IncludeFlagged || !req.Verdict.Escalated()
+		eligible[req.ID] = !approve || req.Call.Tool != gateway.QuestionTool && (body.IncludeFlagged || !req.Verdict.Escalated())
 	}
 	decided, skipped := []string{}, []string{}
 	for _, id := range body.IDs {

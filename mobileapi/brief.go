@@ -34,6 +34,10 @@ func briefOf(call gateway.Call, redactor gateway.Redactor) Brief {
 	for key, value := range Arguments(excerpt) {
 		add(key + ": " + value)
 	}
+	// Approve alone would pick none of them.
+	if question, _ := call.Question(); len(question.Choices) > 0 {
+		brief.Whole = false
+	}
 	// The same relative path means another file from another directory.
 	if call.Dir != "" && call.Dir != call.Project {
 		add("(in " + call.Dir + ")")

@@ -49,6 +49,8 @@ type Approval struct {
 	Offer []Scope `json:"offer"`
 	// GrantOptions is the offer for upstream's apps. It is set while pending, unless escalated.
 	GrantOptions []GrantOption `json:"grantOptions,omitzero"`
+	// Question is set while a request of the kind question is pending.
+	Question *Question `json:"question,omitzero"`
 	// Brief is set while pending.
 	Brief Brief `json:"brief,omitzero"`
 
@@ -58,6 +60,8 @@ type Approval struct {
 	ResolvedAt Time   `json:"resolvedAt,omitzero"`
 	DecidedBy  string `json:"decidedBy,omitzero"`
 	DecidedVia string `json:"decidedVia,omitzero"`
+	// Answer is the reply to a question, redacted.
+	Answer string `json:"answer,omitzero"`
 	// EditedArgsText is the approver's edit, as JSON text.
 	EditedArgsText string `json:"editedArgsText,omitzero"`
 	// Outcome is running, success, error, released, unknown or not_run.
@@ -65,6 +69,14 @@ type Approval struct {
 	Error   string `json:"error,omitzero"`
 	// Cut reports that the arguments were too long to keep whole.
 	Cut bool `json:"cut,omitzero"`
+}
+
+// A Question is what an agent asks through airlock/ask_user.
+type Question struct {
+	Text    string `json:"text"`
+	Context string `json:"context,omitzero"`
+	// Choices are the only answers. With none, any text will do.
+	Choices []string `json:"choices"`
 }
 
 // Context is what the agent said of its own call.
@@ -126,7 +138,7 @@ type Decision struct {
 	Remember   string     `json:"remember,omitzero"`
 	DurationMs float64    `json:"duration_ms,omitzero,case:ignore"`
 	Grant      *ToolGrant `json:"grant,omitzero"`
-	// Answer must be empty: no request is a question.
+	// Answer is the reply to a question. Approving one without it means yes.
 	Answer string `json:"answer,omitzero"`
 }
 
