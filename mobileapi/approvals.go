@@ -104,7 +104,7 @@ func (s *Server) apply(x *exchange, id string, body Decision) (Result, error) {
 		return Result{}, err
 	}
 	decision := gateway.Decision{Approve: approve, Args: body.Args, Reason: body.Reason, Answer: body.Answer, By: x.approver(body.Surface)}
-	if decision.Remember, err = s.rememberOf(id, body); err != nil {
+	if decision.Remember, err = s.rememberOf(x.Context(), id, body); err != nil {
 		return Result{}, err
 	}
 	result, err := s.config.Gate.Decide(x.Context(), id, decision)

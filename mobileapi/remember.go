@@ -1,6 +1,7 @@
 package mobileapi
 
 import (
+	"context"
 	"math"
 	"slices"
 	"time"
@@ -22,7 +23,7 @@ func (a Allowance) remember() gateway.Remember {
 }
 
 // rememberOf returns the grant that a decision on the request id asks for, if any.
-func (s *Server) rememberOf(id string, body Decision) (*gateway.Remember, error) {
+func (s *Server) rememberOf(ctx context.Context, id string, body Decision) (*gateway.Remember, error) {
 	wholeTool := body.Grant != nil || body.Remember != ""
 	switch {
 	case body.Allow != nil && wholeTool:
@@ -33,7 +34,9 @@ func (s *Server) rememberOf(id string, body Decision) (*gateway.Remember, error)
 		return nil, nil
 	}
 	// Their buttons say "this tool", and do not show the command or folder of an offer.
-	if slices.ContainsFunc(s.config.Gate.Pending(), func(req gateway.Request) bool { return req.ID == id && req.Verdict.Escalated() }) {
+	if req, err := s.config.Store.Request(ctx, id); err != nil {
+		return nil, err
+	} else if req.Status == gateway.Pending && req.Verdict.Escalated() {
 		return nil, invalid("a shell, path or argument rule held this call, so it cannot be remembered for the whole tool")
 	}
 	switch grant := body.Grant; {

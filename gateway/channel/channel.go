@@ -87,6 +87,9 @@ type Message struct {
 // ErrMore is what Send returns, with a new Ref, to be called for the message's next part.
 var ErrMore = errors.New("the message has more parts")
 
+// ErrNoUpdate is what Update returns if it sent nothing, so that the channel's health stays as it is.
+var ErrNoUpdate = Permanent(errMoot)
+
 type permanentError struct{ error }
 
 func (e permanentError) Unwrap() error { return e.error }

@@ -135,8 +135,9 @@ func (a *apns) Send(ctx context.Context, m *channel.Message) error {
 
 func (a *apns) Update(ctx context.Context, m *channel.Message) error {
 	p := a.settings.resolvedPayload(m)
-	if len(m.Prompts) > mobileapi.MaxBatch && p.BatchPending != nil && *p.BatchPending > 0 {
-		return nil // iOS rations background pushes, and a summary stays until its last request ends
+	// iOS rations background pushes, and a summary stays until its last request ends.
+	if len(a.devices()) == 0 || len(m.Prompts) > mobileapi.MaxBatch && p.BatchPending != nil && *p.BatchPending > 0 {
+		return channel.ErrNoUpdate
 	}
 	headers := apns2.Notification{CollapseID: "resolved-" + p.ApprovalID, Expiration: now(), PushType: apns2.PushTypeBackground, Priority: apns2.PriorityLow}
 	return a.deliver(ctx, m, headers.CollapseID, a.sender(headers, p))

@@ -98,7 +98,7 @@ func (w *web) Send(ctx context.Context, m *channel.Message) error {
 
 // Update sends nothing: iOS ends a subscription whose pushes show no notification.
 // The app clears those that are stale when it is open.
-func (*web) Update(context.Context, *channel.Message) error { return nil }
+func (*web) Update(context.Context, *channel.Message) error { return channel.ErrNoUpdate }
 
 func (w *web) Announce(ctx context.Context, activity mobileapi.Activity) error {
 	return w.once(ctx, w.sender(webMessage{alert: alertOf(activity, on(w.settings.Preview)), Tag: activity.ID}, time.Hour))

@@ -7,6 +7,7 @@ import (
 	"strings"
 	"sync/atomic"
 	"testing"
+	"time"
 
 	"github.com/airlock/airlock/gateway/channel"
 	"github.com/airlock/airlock/mobileapi"
@@ -43,7 +44,10 @@ func TestWebPushIsRetriedOrDropped(t *testing.T) {
 	f.hold("fs/write", `{}`)
 	f.next(f.web)
 	f.awaitHealth(channel.OK, "")
-	f.hold("fs/write", `{}`)
+	id := f.hold("fs/write", `{}`)
+	f.awaitHealth(channel.Down, "410")
+	f.deny(id)
+	time.Sleep(100 * time.Millisecond) // the request's end must not hide the failure
 	f.awaitHealth(channel.Down, "410")
 	if device := f.tokens.List()[0]; device.Push.Endpoint != "" {
 		t.Errorf("device = %+v", device)

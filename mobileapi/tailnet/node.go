@@ -72,7 +72,7 @@ func Start(config Config) *Node {
 	keepToItself()
 	ctx, stop := context.WithCancel(context.Background())
 	n := &Node{config: config, stop: stop, done: make(chan struct{})}
-	n.state.Store(new(starting("joining the tailnet")))
+	n.state.Store(new(starting("Joining the tailnet.")))
 	go func() {
 		defer close(n.done)
 		defer n.noteSignIn("")
@@ -142,6 +142,8 @@ func (n *Node) run(ctx context.Context) error {
 		server := n.config.NewServer(handler)
 		defer server.Close()
 		server.TLSConfig = &tls.Config{GetCertificate: cert.get}
+		// A machine that drops off the tailnet closes nothing, and its held calls must not outlive it.
+		server.HTTP2 = &http.HTTP2Config{SendPingTimeout: retryInterval}
 		// Serving ends only with the deferred Close.
 		workers.Go(func() {
 			if settings.https() {
@@ -178,21 +180,25 @@ func (n *Node) follow(ctx context.Context, client *local.Client, cert *certifica
 	poll := time.NewTicker(pollInterval)
 	defer poll.Stop()
 	// tsnet asks for a sign-in when it starts, but not when a key expires later.
-	for askedToSignIn := time.Now(); ; {
+	for askedToSignIn, joined := time.Now(), time.Now(); ; {
 		status, err := client.StatusWithoutPeers(ctx)
 		if err != nil {
 			return err
 		}
 		switch {
 		case status.BackendState == ipn.Running.String():
-			askedToSignIn = time.Time{}
+			askedToSignIn, joined = time.Time{}, time.Now()
 		case status.BackendState == ipn.NeedsLogin.String() && status.AuthURL == "" && time.Since(askedToSignIn) > retryInterval:
 			askedToSignIn = time.Now()
 			if err := client.StartLoginInteractive(ctx); err != nil {
 				return err
 			}
 		}
-		n.report(stateOf(status, &n.config.Settings, func(name string) error { return cert.problem(ctx, name) }))
+		state := stateOf(status, &n.config.Settings, func(name string) error { return cert.problem(ctx, name) })
+		if state.State == "starting" && time.Since(joined) > retryInterval {
+			state = down("The node cannot join. Is this machine online?")
+		}
+		n.report(state)
 		select {
 		case <-ctx.Done():
 			return ctx.Err()
