@@ -23,15 +23,23 @@ export interface Approval {
   causes: Cause[];
   offer: Scope[];
   grantOptions?: GrantOption[];
+  question?: Question;
   brief?: Brief;
   status?: string;
   resolvedAt?: string;
   decidedBy?: string;
   decidedVia?: string;
+  answer?: string;
   editedArgsText?: string;
   outcome?: string;
   error?: string;
   cut?: boolean;
+}
+
+export interface Question {
+  text: string;
+  context?: string;
+  choices: string[];
 }
 
 export interface Context {

@@ -45,9 +45,11 @@ export function Why({ call }: { call: Approval }) {
             <span class="reason">
               <Text>{shorten(reason, 400) || "policy asks for a person"}</Text>
             </span>{" "}
-            <code class="rule">
-              rule <Text>{shorten(rule, 200)}</Text>
-            </code>
+            {rule !== shown[i - 1]?.rule && (
+              <code class="rule">
+                rule <Text>{shorten(rule, 200)}</Text>
+              </code>
+            )}
           </li>
         ))}
         {shown.length < causes.length && (

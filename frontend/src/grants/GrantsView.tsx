@@ -37,6 +37,7 @@ function GrantItem({ grant }: { grant: Grant }) {
     Project: grant.anyProject ? "any" : grant.project || "none",
     Session: grant.sessionId,
     Rule: grant.rule,
+    "Uses left": grant.usesRemaining?.toString(),
     Granted: `${moment(grant.createdAt)} by ${grant.createdBy}`,
   };
   return (
