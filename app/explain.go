@@ -125,7 +125,7 @@ func (e *explainer) explainLines(in io.Reader, out io.Writer) error {
 		}
 		verdict, err := e.judgeLine(lines.Bytes())
 		if err != nil {
-			verdict = gateway.Verdict{Rule: "bad-call", Reason: err.Error()}
+			verdict = gateway.Verdict{Rule: gateway.RuleBadCall, Reason: err.Error()}
 		}
 		if err := printJSON(out, briefVerdict(verdict)); err != nil {
 			return err

@@ -5,7 +5,6 @@ import (
 	"cmp"
 	"crypto/sha256"
 	"fmt"
-	"strings"
 
 	"github.com/go-json-experiment/json/jsontext"
 	"github.com/spf13/cobra"
@@ -29,14 +28,14 @@ type replayed struct {
 // loggedVerdict returns what policy said of a call, before any grant.
 func loggedVerdict(record gateway.Record) (action gateway.Action, ok bool) {
 	switch {
-	case record.Event == gateway.RecordHeld, record.Event == gateway.RecordAllowed && strings.HasPrefix(record.Rule, "grant "):
+	case record.Event == gateway.RecordHeld, record.Event == gateway.RecordAllowed && gateway.ByGrant(record.Rule):
 		return gateway.Ask, true
 	case record.Event == gateway.RecordAllowed:
 		return gateway.Allow, true
 	}
 	// A pause or a limit was not the config's doing.
 	return gateway.Deny, record.Event == gateway.RecordBlocked && record.Digest != "" &&
-		record.Rule != "limit" && record.Rule != "paused"
+		record.Rule != gateway.RuleLimit && record.Rule != gateway.RulePaused
 }
 
 func isIncomplete(record gateway.Record) bool {

@@ -114,7 +114,7 @@ func (g *Gate) open(req *Request) (*hold, error) {
 	held := newHold(req)
 	held.hasCaller.Store(req.Caller != "")
 	if err := g.saveNew(held, req); errors.Is(err, ErrBusy) {
-		return nil, g.block(req.ID, req.Call, Verdict{Rule: "limit", Reason: err.Error()}, err)
+		return nil, g.block(req.ID, req.Call, Verdict{Rule: RuleLimit, Reason: err.Error()}, err)
 	} else if err != nil {
 		return nil, err
 	}

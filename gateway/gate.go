@@ -156,7 +156,7 @@ func (g *Gate) Redactor() Redactor { return g.settings.Load().redactor }
 // Judge returns the verdict that a valid call would get now, and records nothing.
 func (g *Gate) Judge(call Call) Verdict {
 	if pause := g.paused.Load(); pause != nil {
-		return Verdict{Rule: "paused", Reason: pauseReason}
+		return Verdict{Rule: RulePaused, Reason: pauseReason}
 	}
 	return g.applyGrants(call, g.reviewed(call, g.settings.Load().evaluate(call)).forQuestion(call))
 }

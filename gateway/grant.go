@@ -13,6 +13,8 @@ import (
 
 const (
 	grantKind = "grant"
+	// grantRule goes before the ids of the grants that allowed a call.
+	grantRule = "grant "
 	// The gate is never told that a session has ended.
 	sessionGrantLength = 24 * time.Hour
 )
@@ -247,6 +249,10 @@ func (g *Gate) setGrants(grants []Grant) {
 	}
 }
 
+// ByGrant reports whether a verdict's or record's Rule, or an approver's Via,
+// says that grants let the call through.
+func ByGrant(rule string) bool { return strings.HasPrefix(rule, grantRule) }
+
 // applyGrants marks the causes that grants lift, and allows the call if that is all of them.
 func (g *Gate) applyGrants(call Call, verdict Verdict) Verdict {
 	if verdict.Action != Ask || len(verdict.Causes) == 0 {
@@ -263,7 +269,7 @@ func (g *Gate) applyGrants(call Call, verdict Verdict) Verdict {
 	switch open := slices.IndexFunc(verdict.Causes, func(c Cause) bool { return c.Grant == "" }); {
 	case open < 0:
 		slices.Sort(used)
-		verdict.Action, verdict.Rule, verdict.Reason = Allow, "grant "+strings.Join(slices.Compact(used), ", "), "a person granted calls like this"
+		verdict.Action, verdict.Rule, verdict.Reason = Allow, grantRule+strings.Join(slices.Compact(used), ", "), "a person granted calls like this"
 	case used != nil:
 		verdict.Rule, verdict.Reason = verdict.Causes[open].Rule, verdict.Causes[open].Reason
 	}

@@ -62,7 +62,7 @@ func (v Verdict) forQuestion(call Call) Verdict {
 		return v
 	}
 	if _, err := parseQuestion(call.Args); err != nil {
-		return Verdict{Rule: "bad-call", Reason: err.Error()}
+		return Verdict{Rule: RuleBadCall, Reason: err.Error()}
 	}
 	return Verdict{Action: Ask, Rule: "question", Reason: "the agent has a question for you"}
 }

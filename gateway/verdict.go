@@ -42,6 +42,14 @@ func (a *Action) UnmarshalText(text []byte) error {
 // concurrent use and must not change the call. A panic denies.
 type Policy func(Call) Verdict
 
+// The rules that refuse a call whatever the config says of it.
+const (
+	RuleBadCall      = "bad-call"
+	RuleLimit        = "limit"
+	RulePaused       = "paused"
+	RuleUnknownAgent = "unknown-agent"
+)
+
 // A Verdict is policy's answer.
 type Verdict struct {
 	Action Action `json:"verdict"`

@@ -139,7 +139,7 @@ func (h *Handler) probe(call gateway.Call) answer {
 	if h.Gate.Paused() != nil {
 		return denial(errors.New("the gate is paused; resume it from the menu bar or the dashboard"))
 	}
-	if verdict := h.Gate.Judge(call); verdict.Rule == "unknown-agent" {
+	if verdict := h.Gate.Judge(call); verdict.Rule == gateway.RuleUnknownAgent {
 		return denial(errors.New(verdict.Reason))
 	}
 	return answer{Decision: allow}
@@ -177,7 +177,7 @@ func (h *Handler) rule(ctx context.Context, q question, t *translation, onHold f
 	}
 	approved := cmd.Call()
 	by, held := cmd.Approver()
-	seen := held && !strings.HasPrefix(by.Via, "grant ") // a grant clears requests that nobody looked at
+	seen := held && !gateway.ByGrant(by.Via) // a grant clears requests that nobody looked at
 	a, input := answer{Decision: allow, Vouched: seen || !q.Planning && !leavesSandbox(t)}, q.Input
 	if cmd.Edited() {
 		if a.Input, err = t.native(approved.Args); err == nil && !q.CanEdit {

@@ -110,10 +110,10 @@ func (t *trial) judgeShell(fallback ruling) {
 	command, isText := t.arg("command").(string)
 	switch {
 	case !isText:
-		t.add(gateway.Deny, gateway.Cause{Rule: ruleBadCall, Reason: `exec/run needs its "command" as a string`, Arg: "command"})
+		t.add(gateway.Deny, gateway.Cause{Rule: gateway.RuleBadCall, Reason: `exec/run needs its "command" as a string`, Arg: "command"})
 		return
 	case len(command) > shell.MaxBytes:
-		t.add(gateway.Deny, gateway.Cause{Rule: "limit", Reason: fmt.Sprintf("the command is %d bytes, over the limit of 1 MiB", len(command)), Arg: "command"})
+		t.add(gateway.Deny, gateway.Cause{Rule: gateway.RuleLimit, Reason: fmt.Sprintf("the command is %d bytes, over the limit of 1 MiB", len(command)), Arg: "command"})
 		return
 	}
 	if r := t.rules.exec.complex; r != nil && strings.ContainsAny(command, "\r\n`;|&$(){}<>") {

@@ -73,7 +73,7 @@ func (t *trial) fileTargets() (targets []target) {
 		if path, ok := value.(string); ok && path != "" {
 			targets = append(targets, target{arg, path})
 		} else if !ok && value != nil {
-			t.add(gateway.Deny, gateway.Cause{Rule: ruleBadCall, Reason: "a path in " + arg + " is not a string", Arg: arg})
+			t.add(gateway.Deny, gateway.Cause{Rule: gateway.RuleBadCall, Reason: "a path in " + arg + " is not a string", Arg: arg})
 		}
 	}
 	add("path", t.arg("path"))

@@ -59,7 +59,7 @@ func (f *findings) verdict() gateway.Verdict {
 	}
 	slices.SortStableFunc(f.causes, func(a, b gateway.Cause) int { return rank(a) - rank(b) })
 	if f.overflowed {
-		f.causes = append(f.causes, gateway.Cause{Rule: "limit", Reason: "more parts of the call need approval than can be listed"})
+		f.causes = append(f.causes, gateway.Cause{Rule: gateway.RuleLimit, Reason: "more parts of the call need approval than can be listed"})
 	}
 	return gateway.Verdict{Action: gateway.Ask, Rule: f.causes[0].Rule, Reason: f.causes[0].Reason, Causes: f.causes}
 }

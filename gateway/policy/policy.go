@@ -128,7 +128,7 @@ func (p *Policy) Lists(agent, tool string) bool {
 func (p *Policy) Judge(call gateway.Call) gateway.Verdict {
 	rules := p.agents[call.Agent]
 	if rules == nil {
-		return gateway.Verdict{Rule: "unknown-agent", Reason: fmt.Sprintf("the config has no agent %q: add it under agents", call.Agent)}
+		return gateway.Verdict{Rule: gateway.RuleUnknownAgent, Reason: fmt.Sprintf("the config has no agent %q: add it under agents", call.Agent)}
 	}
 	// A hook's call may be to the client's own server of the same name.
 	if call.Machine == nil && p.withheld(call.Agent, call.Tool) {
@@ -136,7 +136,7 @@ func (p *Policy) Judge(call gateway.Call) gateway.Verdict {
 	}
 	machine, err := p.machineOf(call)
 	if err != nil {
-		return gateway.Verdict{Rule: ruleBadCall, Reason: "the report on the agent's computer cannot be read: update airlock there"}
+		return gateway.Verdict{Rule: gateway.RuleBadCall, Reason: "the report on the agent's computer cannot be read: update airlock there"}
 	}
 	t := trial{call: call, rules: rules, machine: machine}
 	if target := rules.overrides[call.Tool].AliasOf; target != "" {

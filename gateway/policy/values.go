@@ -13,8 +13,6 @@ import (
 	"github.com/airlock/airlock/gateway"
 )
 
-const ruleBadCall = "bad-call"
-
 // A number is a JSON number in one spelling for each value, such as "-15e-1".
 // Nothing is rounded.
 type number string
@@ -148,7 +146,7 @@ func (t *trial) arguments() map[string]any {
 	if t.args == nil && len(t.call.Args) > 0 {
 		value, _ := decodeValue(jsontext.NewDecoder(bytes.NewBuffer(t.call.Args)))
 		if t.args, _ = value.(map[string]any); t.args == nil {
-			t.add(gateway.Deny, gateway.Cause{Rule: ruleBadCall, Reason: "the arguments are not a JSON object"})
+			t.add(gateway.Deny, gateway.Cause{Rule: gateway.RuleBadCall, Reason: "the arguments are not a JSON object"})
 			t.args = map[string]any{}
 		}
 	}
@@ -167,7 +165,7 @@ func (t *trial) member(object map[string]any, key string) (value any, ok bool) {
 	folded := gateway.FoldKey(key)
 	for other := range object {
 		if other != key && gateway.FoldKey(other) == folded {
-			t.add(gateway.Deny, gateway.Cause{Rule: ruleBadCall, Reason: fmt.Sprintf("the key %q differs only in case from %q, which a rule looks at", brief(other), brief(key))})
+			t.add(gateway.Deny, gateway.Cause{Rule: gateway.RuleBadCall, Reason: fmt.Sprintf("the key %q differs only in case from %q, which a rule looks at", brief(other), brief(key))})
 		}
 	}
 	value, ok = object[key]
