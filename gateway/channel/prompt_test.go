@@ -48,9 +48,9 @@ func TestNoTextForgesALineOrOutgrowsTheRoom(t *testing.T) {
 		}
 		return text
 	}
-	own := regexp.MustCompile(`^(│[ ↳]|…$|Approval needed|Agent:|Tool:|Project:|Directory:|Session:|Held because:|The agent says:|This call is|Review:|To )`)
+	own := regexp.MustCompile(`^(│[ ↳]|│?…$|Approval needed|Agent:|Tool:|Project:|Directory:|Session:|Held because:|The agent says:|This call is|Review:|To )`)
 	for range 500 {
-		args, err := json.Marshal(map[string]any{text(4) + "1": text(300), text(4) + "2": []string{text(9)}})
+		args, err := json.Marshal(map[string]any{text(4) + "1": text(300), text(4) + "2": []string{text(9)}}, json.Deterministic(true))
 		w.Must(err)
 		prompt := desk.Prompt(&gateway.Request{Code: "CODE", Status: gateway.Pending, Verdict: gateway.Verdict{Reason: text(200)}, Call: gateway.Call{
 			Agent: text(9), Tool: text(9), Dir: text(20), Project: text(20), Session: text(9), Reason: text(200), Args: args,
