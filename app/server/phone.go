@@ -86,7 +86,7 @@ func (s *Server) testPush(ctx context.Context, deviceID string) (parts []mobilea
 
 // pushAnnouncement passes on only what is worth a buzz in a pocket.
 func (s *Server) pushAnnouncement(activity mobileapi.Activity) {
-	if activity.Kind == "notification" && activity.Severity != "info" {
+	if activity.Kind == "notification" && (activity.Severity != "info" || activity.AgentID != "") {
 		channel.Tell(s.channels, func(ctx context.Context, service push.Channel) error { return service.Announce(ctx, activity) })
 	}
 }

@@ -152,7 +152,7 @@ func (a *apns) Test(ctx context.Context, deviceID string) []mobileapi.Part {
 }
 
 func (a *apns) announcer(activity mobileapi.Activity, preview bool) sender {
-	return a.sender(apns2.Notification{CollapseID: activity.ID, Expiration: now()}, a.settings.activityPayload(activity, alertOf(activity, preview)))
+	return a.sender(apns2.Notification{CollapseID: activity.ID, Expiration: now()}, a.settings.activityPayload(activity, preview))
 }
 
 func (a *apns) sender(headers apns2.Notification, p payload) sender {

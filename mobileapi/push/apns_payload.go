@@ -111,7 +111,10 @@ func (s *APNsSettings) requestPayload(m *channel.Message) payload {
 func (p *payload) describeRequest(req *gateway.Request, c card) {
 	detail := &approvalDetail{
 		ID: req.ID, Code: req.Code, AgentID: c.agent, Tool: c.tool, Reason: c.reason, Args: c.rows,
-		ExpiresAt: mobileapi.Time{Time: req.ExpiresAt}, Kind: "call", Escalated: req.Verdict.Escalated(),
+		ExpiresAt: mobileapi.Time{Time: req.ExpiresAt}, Kind: mobileapi.KindCall, Escalated: req.Verdict.Escalated(),
+	}
+	if c.question != "" {
+		detail.Kind = mobileapi.KindQuestion
 	}
 	if provider, _, ok := strings.Cut(c.tool, "/"); ok {
 		detail.Provider = provider
@@ -179,9 +182,14 @@ func (s *APNsSettings) resolvedPayload(m *channel.Message) payload {
 	return p
 }
 
-func (s *APNsSettings) activityPayload(activity mobileapi.Activity, text alert) payload {
+func (s *APNsSettings) activityPayload(activity mobileapi.Activity, preview bool) payload {
+	var agent string
+	if preview {
+		agent, _ = shorten(activity.AgentID, maxName)
+	}
 	return payload{
-		APS:   aps{Alert: text, Category: categoryActivity, Sound: "default", ThreadID: "airlock-activity", InterruptionLevel: s.InterruptionLevel},
-		Event: "activity", ActivityID: activity.ID, Kind: activity.Kind, Severity: activity.Severity, CreatedAt: activity.CreatedAt,
+		AgentID: agent,
+		APS:     aps{Alert: alertOf(activity, preview), SummaryArg: agent, Category: categoryActivity, Sound: "default", ThreadID: "airlock-activity", InterruptionLevel: s.InterruptionLevel},
+		Event:   "activity", ActivityID: activity.ID, Kind: activity.Kind, Severity: activity.Severity, CreatedAt: activity.CreatedAt,
 	}
 }

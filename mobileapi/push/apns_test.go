@@ -54,6 +54,8 @@ func TestButtonsGoOnlyWithAWholeCall(t *testing.T) {
 	for _, c := range []struct{ tool, args, category string }{
 		{"exec/run", `{"command":"ls"}`, categoryPlain},
 		{"fs/write", `{}`, categoryRoutine},
+		{gateway.QuestionTool, `{"question":"Ship it?"}`, categoryPlain},
+		{gateway.QuestionTool, `{"question":"Where?","choices":["a","b"]}`, categoryReview},
 		{"fs/write", `{"a":"` + strings.Repeat("x", maxValue) + `"}`, categoryRoutine},
 		{"fs/write", `{"a":"` + strings.Repeat("x", maxValue+1) + `"}`, categoryReview},
 		{"fs/write", `{"a":"` + strings.Repeat("x", 1<<20) + `"}`, categoryReview},

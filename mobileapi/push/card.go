@@ -17,6 +17,7 @@ const (
 	maxKey   = 40
 	maxValue = 160
 	maxName  = 80
+	maxTitle = 120
 	maxBody  = 900
 )
 
@@ -26,6 +27,7 @@ const flood = 10
 // A card is a call as a notification shows it: redacted, with nothing hidden, and short.
 type card struct {
 	agent, tool, reason string
+	question            string
 	rows                []row
 	more                int // rows left out
 	// whole reports that nothing was cut or masked. Without it, offer no Approve.
@@ -47,6 +49,10 @@ func cardOf(p channel.Prompt) card {
 	}
 	c.agent, c.tool = show(call.Agent, maxName), show(call.Tool, maxName)
 	c.reason, _ = shorten(call.Reason, maxValue)
+	if question, ok := call.Question(); ok {
+		c.question, _ = shorten(question.Text, maxTitle)
+		c.whole = c.whole && len(question.Choices) == 0 // a button would pick none of them
+	}
 
 	room := maxRows
 	if c.reason != "" {
@@ -86,7 +92,7 @@ func placeOf(call gateway.Call) string {
 	return strings.Join(parts, ", ")
 }
 
-func (c card) title() string { return c.agent + ": " + c.tool }
+func (c card) title() string { return c.agent + ": " + cmp.Or(c.question, c.tool) }
 
 func (c card) lines() string {
 	var lines []string
@@ -157,7 +163,11 @@ func alertOf(activity mobileapi.Activity, preview bool) alert {
 	if !preview {
 		return alert{Title: "Airlock", Body: "Something needs your attention."}
 	}
-	title, _ := shorten(activity.Title, maxName)
+	// An agent's words must not pass for the gate's.
+	if activity.AgentID != "" {
+		activity.Title = activity.AgentID + ": " + activity.Title
+	}
+	title, _ := shorten(activity.Title, maxTitle)
 	body, _ := shorten(strings.ReplaceAll(activity.Body, "\n", " "), maxBody)
 	return alert{Title: title, Body: body}
 }

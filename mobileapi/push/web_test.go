@@ -31,8 +31,8 @@ func TestSubscriberDecryptsTheRequest(t *testing.T) {
 	if first.Header.Get("Authorization") != second.Header.Get("Authorization") {
 		t.Error("the signature was renewed within the hour")
 	}
-	must(0, channel.All[Channel](f.runner)[0].Announce(t.Context(), mobileapi.Activity{ID: "1", Title: "New approver"}))
-	f.want(f.next(f.web), map[string]any{"title": "New approver", "request": nil})
+	must(0, channel.All[Channel](f.runner)[0].Announce(t.Context(), mobileapi.Activity{ID: "1", AgentID: "coder", Title: "New approver"}))
+	f.want(f.next(f.web), map[string]any{"title": "coder: New approver", "request": nil})
 }
 
 func TestWebPushIsRetriedOrDropped(t *testing.T) {
