@@ -124,7 +124,7 @@ func TestWebSocketCarriesEventsAndDecisions(t *testing.T) {
 	if err != nil || conn.Subprotocol() != "airlock" {
 		t.Fatal(err)
 	}
-	defer conn.CloseNow()
+	defer func() { _ = conn.CloseNow() }()
 	next := func(kind, schema string) (data []byte) {
 		for !strings.HasPrefix(string(data), `{"type":"`+kind+`"`) {
 			if _, data, err = conn.Read(ctx); err != nil {

@@ -4,12 +4,18 @@ import (
 	"context"
 	"net/http"
 	"reflect"
+	"time"
+
+	"golang.org/x/time/rate"
 
 	"github.com/airlock/airlock/gateway/channel"
 	"github.com/airlock/airlock/mobileapi"
 	"github.com/airlock/airlock/mobileapi/push"
 	"github.com/airlock/airlock/mobileapi/tailnet"
 )
+
+// newAgentPushes rations agents' own notifications, lest a push service throttle the requests too.
+func newAgentPushes() *rate.Limiter { return rate.NewLimiter(rate.Every(10*time.Second), 10) }
 
 type tailnetNode struct {
 	*tailnet.Node
@@ -86,7 +92,11 @@ func (s *Server) testPush(ctx context.Context, deviceID string) (parts []mobilea
 
 // pushAnnouncement passes on only what is worth a buzz in a pocket.
 func (s *Server) pushAnnouncement(activity mobileapi.Activity) {
-	if activity.Kind == "notification" && (activity.Severity != "info" || activity.AgentID != "") {
+	worthABuzz := activity.Severity != "info"
+	if activity.AgentID != "" && activity.Kind == "notification" {
+		worthABuzz = s.agentPushes.Allow()
+	}
+	if activity.Kind == "notification" && worthABuzz {
 		channel.Tell(s.channels, func(ctx context.Context, service push.Channel) error { return service.Announce(ctx, activity) })
 	}
 }

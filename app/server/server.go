@@ -12,6 +12,8 @@ import (
 	"sync"
 	"sync/atomic"
 
+	"golang.org/x/time/rate"
+
 	"github.com/airlock/airlock/app/config"
 	"github.com/airlock/airlock/app/home"
 	"github.com/airlock/airlock/gateway"
@@ -50,9 +52,10 @@ type Server struct {
 	api    *mobileapi.Server
 	mcp    *mcp.Gateway
 
-	console  *channel.Console
-	channels *channel.Runner
-	tailnet  atomic.Pointer[tailnetNode]
+	console     *channel.Console
+	channels    *channel.Runner
+	tailnet     atomic.Pointer[tailnetNode]
+	agentPushes *rate.Limiter
 
 	agents, dashboard, management endpoint
 
@@ -70,6 +73,7 @@ type Server struct {
 // Start runs the home's gate. If the home already has one it returns a [*home.BusyError].
 func Start(ctx context.Context, options Options) (*Server, error) {
 	s := &Server{home: options.Home, console: options.Console, log: cmp.Or(options.Logger, slog.Default())}
+	s.agentPushes = newAgentPushes()
 	s.ballast = make([]byte, ballastBytes)
 	s.running, s.stop = context.WithCancel(context.Background())
 	if err := s.start(ctx, options.ConfigPath); err != nil {
