@@ -14,6 +14,7 @@ import (
 	"slices"
 	"strings"
 	"testing"
+	"time"
 
 	sdk "github.com/modelcontextprotocol/go-sdk/mcp"
 
@@ -25,6 +26,7 @@ import (
 
 func TestMain(m *testing.M) {
 	serveSDKUpstream()
+	serveRichUpstream()
 	mcptest.Main()
 	os.Exit(m.Run())
 }
@@ -42,10 +44,10 @@ type fixture struct {
 	url   string
 }
 
-// judge denies up/secret, holds up/write and any call that mentions "hold", and allows the rest.
+// judge denies up/secret and the agent "stranger", holds up/write and any call that mentions "hold", and allows the rest.
 func judge(call gateway.Call) gateway.Verdict {
 	switch {
-	case call.Tool == "up/secret":
+	case call.Tool == "up/secret" || call.Agent == "stranger":
 		return gateway.Verdict{Action: gateway.Deny, Rule: "deny", Reason: "secrets are off limits"}
 	case call.Tool == "up/write" || strings.Contains(string(call.Args), "hold"):
 		return gateway.Verdict{Action: gateway.Ask, Rule: "ask"}
@@ -61,9 +63,14 @@ func newFixture(t *testing.T) *fixture {
 	gate, err := gateway.New(t.Context(), gateway.Config{Settings: gateway.Settings{Policy: judge}, Store: store, Logger: quiet})
 	check(t, err)
 	f := &fixture{t: t, gate: gate, store: store, up: mcptest.New(t)}
-	f.Gateway = mcp.New(mcp.Config{Gate: gate, Logger: quiet, Lists: func(agent, tool string) bool {
-		return tool != "up/secret" || agent == "spy"
-	}})
+	f.Gateway = mcp.New(mcp.Config{
+		Gate: gate, Logger: quiet, Vault: new(vault),
+		Lists: func(agent, tool string) bool { return agent != "stranger" && tool != "up/secret" || agent == "spy" },
+		Patience: func(agent string) (time.Duration, bool) {
+			limit, limited := map[string]time.Duration{"async": 0, "hybrid": time.Hour}[agent]
+			return limit, limited
+		},
+	})
 	f.SetUpstreams(map[string]mcp.Upstream{"up": f.up.Upstream})
 	server := httptest.NewServer(f)
 	f.url = server.URL + "/agents/coder/mcp"
@@ -77,12 +84,13 @@ func newFixture(t *testing.T) *fixture {
 }
 
 func (f *fixture) ServeHTTP(w http.ResponseWriter, r *http.Request) {
-	f.Serve(w, r, strings.Split(r.URL.Path, "/")[2])
+	path := strings.Split(r.URL.Path, "/")
+	map[string]func(http.ResponseWriter, *http.Request, string){"mcp": f.Serve, "sse": f.ServeSSE, "messages": f.ServeSSEMessage}[path[3]](w, r, path[2])
 }
 
 func (f *fixture) as(agent string) *fixture {
 	other := *f
-	other.url = strings.Replace(f.url, "/coder/", "/"+agent+"/", 1)
+	other.url = f.url[:strings.Index(f.url, "/agents/")] + "/agents/" + agent + "/mcp"
 	return &other
 }
 
