@@ -109,10 +109,16 @@ func TestMistakesNameTheLineAndTheFix(t *testing.T) {
 		"server:\n  port: 4112":                         `2: two listeners have the port 4112`,
 		"server:\n  port: 70000":                        `2: not a port`,
 		"server:\n  management_api:\n    host: 0.0.0.0": `3: insecure_remote_bind`,
-		"server:\n  api_secret: sesame\n  management_api: {api_secret: sesame}":          `3: same secret as server.api_secret`,
-		"server: {management_api: {api_secret: sesame}}\n" + agent + "    token: sesame": `4: same secret`,
-		"providers:\n  a:\n    command: x":                                               `2: has no type`,
-		"providers:\n  a:\n    type: stdio\n    command: \"C:\\Users\"":                  `4: single quotes`,
+		"server:\n  api_secret: sesame\n  management_api: {api_secret: sesame}":                                    `3: same secret as server.api_secret`,
+		"server: {management_api: {api_secret: sesame}}\n" + agent + "    token: sesame":                           `4: same secret`,
+		"providers:\n  a:\n    type: http\n    url: example.com/mcp":                                               `4: starts with https://`,
+		"providers:\n  a:\n    type: stdio\n    url: https://a.example":                                            `3: type: http`,
+		"providers:\n  a: {type: sse, url: 'https://a.example', client_id: x}":                                     `2: oauth: true`,
+		"providers:\n  a: {type: stdio, command: x, prefix: false}\n  b: {type: stdio, command: x, prefix: false}": `3: only one provider`,
+		"approvals:\n  mode: later":                                     `2: sync, hybrid or async`,
+		agent + "    execute_on_approve: true":                          `3: nothing runs on approval alone`,
+		"providers:\n  a:\n    command: x":                              `2: has no type`,
+		"providers:\n  a:\n    type: stdio\n    command: \"C:\\Users\"": `4: single quotes`,
 	} {
 		for _, ending := range []string{"\n", "\r\n"} {
 			_, err := load(t, strings.ReplaceAll(text+"\n", "\n", ending), "")

@@ -19,6 +19,7 @@ type gate struct {
 	*exec.Cmd
 	agentURL   string // the root of the agents' listener
 	agentToken string
+	started    time.Time
 	approver   *mobileapi.Client
 }
 
@@ -46,6 +47,7 @@ func (b *bench) startGate(ctx context.Context, config string, channels ...string
 	g.Cmd = exec.CommandContext(ctx, b.airlock, "serve")
 	g.Env = append(os.Environ(), "AIRLOCK_HOME="+home, "AIRLOCK_URL=", "AIRLOCK_TOKEN=")
 	g.Stdout, g.Stderr = &output, &output
+	g.started = time.Now()
 	if err := g.Start(); err != nil {
 		return nil, err
 	}
@@ -66,7 +68,7 @@ func stop(cmd *exec.Cmd) {
 
 // await tries until there is no error, for up to ten seconds.
 func await(try func() error) error {
-	for deadline := time.Now().Add(10 * time.Second); ; time.Sleep(10 * time.Millisecond) {
+	for deadline := time.Now().Add(10 * time.Second); ; time.Sleep(2 * time.Millisecond) {
 		if err := try(); err == nil || time.Now().After(deadline) {
 			return err
 		}

@@ -1,12 +1,14 @@
 package main
 
 import (
+	"bytes"
 	"context"
+	"encoding/json"
 	"fmt"
-	"io"
 	"iter"
 	"net/http"
 	"os"
+	"strconv"
 	"strings"
 	"time"
 
@@ -17,16 +19,21 @@ import (
 
 const (
 	heldCalls = 500
-	// upstreamVariable makes this program the MCP server behind the gate.
+	// upstreamVariable makes this program the MCP server behind the gate, with that many tools.
 	upstreamVariable = "AIRLOCK_BENCH_UPSTREAM"
 )
 
 func serveUpstream() error {
 	server := sdk.NewServer(&sdk.Implementation{Name: "bench", Version: "1"}, nil)
-	server.AddTool(&sdk.Tool{Name: "write", InputSchema: map[string]any{"type": "object"}},
-		func(context.Context, *sdk.CallToolRequest) (*sdk.CallToolResult, error) {
+	tools, _ := strconv.Atoi(os.Getenv(upstreamVariable))
+	schema := json.RawMessage(`{"type":"object","required":["path"],"properties":{` +
+		`"path":{"type":"string","description":"The file to write."},"content":{"type":"string","description":"What it is to hold."}}}`)
+	for i := range tools {
+		tool := &sdk.Tool{Name: "write" + strings.TrimPrefix(strconv.Itoa(i), "0"), Description: "Write a file, replacing all that it held.", InputSchema: schema}
+		server.AddTool(tool, func(context.Context, *sdk.CallToolRequest) (*sdk.CallToolResult, error) {
 			return &sdk.CallToolResult{Content: []sdk.Content{&sdk.TextContent{Text: "written"}}}, nil
 		})
+	}
 	return server.Run(context.Background(), &sdk.StdioTransport{})
 }
 
@@ -103,7 +110,17 @@ func awaitEvent(next func() (mobileapi.Message, error, bool), kind string) (mobi
 
 func (g *gate) callWrite(ctx context.Context) error {
 	const call = `{"jsonrpc":"2.0","id":1,"method":"tools/call","params":{"name":"files_write","arguments":{"path":"notes.txt","content":"hello"}}}`
-	req, err := http.NewRequestWithContext(ctx, http.MethodPost, g.agentURL+"/agents/bench/mcp", strings.NewReader(call))
+	var body bytes.Buffer
+	err := g.post(ctx, call, &body)
+	if err == nil && !strings.Contains(body.String(), "written") {
+		return fmt.Errorf("the call did not run: %s", &body)
+	}
+	return err
+}
+
+// post sends an MCP message, and leaves the response in body.
+func (g *gate) post(ctx context.Context, message string, body *bytes.Buffer) error {
+	req, err := http.NewRequestWithContext(ctx, http.MethodPost, g.agentURL+"/agents/bench/mcp", strings.NewReader(message))
 	if err != nil {
 		return err
 	}
@@ -114,9 +131,7 @@ func (g *gate) callWrite(ctx context.Context) error {
 		return err
 	}
 	defer res.Body.Close()
-	body, err := io.ReadAll(res.Body)
-	if err == nil && !strings.Contains(string(body), "written") {
-		return fmt.Errorf("the call did not run: %s", body)
-	}
+	body.Reset()
+	_, err = body.ReadFrom(res.Body)
 	return err
 }

@@ -23,6 +23,7 @@ import (
 // benchmarks run in this order. Each has a file of its own.
 var benchmarks = []benchmark{
 	{"mcp", benchMCP},
+	{"catalog", benchCatalog},
 	{"held", benchHeld},
 	{"channels", benchChannels},
 	{"hook", benchHook},

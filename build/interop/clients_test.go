@@ -17,10 +17,16 @@ var packages = []string{
 	"@google/gemini-cli@0.72.0",
 	"@github/copilot@1.0.102",
 	"openclaw@2026.9.6",
-	"node-linux-" + cpu + "@24.24.0", // Gemini CLI and OpenClaw need a recent Node
+	"node-linux-" + cpu + "@24.24.0", // for what does not run on an older one
+	"@modelcontextprotocol/conformance@0.2.0-alpha.11",
+	"@modelcontextprotocol/server-everything@2026.8.31",
+	"@modelcontextprotocol/server-filesystem@2026.8.31",
+	"@modelcontextprotocol/server-memory@2026.8.31",
 }
 
 func installed(path string) string { return filepath.Join(toolsDir, "node_modules", path) }
+
+func node() string { return installed("node-linux-" + cpu + "/bin/node") }
 
 // A client is a real coding agent, set up to talk to a scripted model.
 type client struct {
@@ -129,7 +135,7 @@ func gemini() client {
 	return client{
 		name: "gemini",
 		command: []string{
-			installed("node-linux-" + cpu + "/bin/node"), installed("@google/gemini-cli/bundle/gemini.js"), "-m", "gemini-2.5-flash", "-p", "go",
+			node(), installed("@google/gemini-cli/bundle/gemini.js"), "-m", "gemini-2.5-flash", "-p", "go",
 		},
 		lenient: []string{"--approval-mode", "yolo"},
 		env: func(url string) []string {

@@ -251,11 +251,7 @@ func serveUpstream(path string) error {
 
 func TestHookAndGatewayAskOnce(t *testing.T) {
 	eachClient(t, func(w *world, c client) {
-		self, err := os.Executable()
-		w.must(err)
-		notes := filepath.Join(w.project, "notes")
-		w.providers = encode(object{"notes": object{"type": "stdio", "command": self, "env": object{upstreamVariable: notes}}})
-		w.relay = []string{"env", "AIRLOCK_HOME=" + w.home.Dir, airlock, "mcp", "--agent", c.name}
+		notes := w.notes()
 		w.ready()
 		flags := c.lenient
 		if c.name == "codex" {

@@ -1,7 +1,8 @@
 //go:build interop
 
 // Package interop runs the real coding agents against a scripted model, behind
-// the hook that `airlock connect` installs. Run it with `make interop`.
+// the hook that `airlock connect` installs, and real MCP servers and the
+// conformance suite through the gateway. Run it with `make interop`.
 package interop
 
 import (
@@ -19,8 +20,9 @@ import (
 const isolatedVariable = "AIRLOCK_INTEROP_ISOLATED"
 
 var (
-	toolsDir, _ = filepath.Abs("../tools/clients")
-	airlock, _  = filepath.Abs("../bin/airlock")
+	toolsDir, _  = filepath.Abs("../tools/clients")
+	airlock, _   = filepath.Abs("../bin/airlock")
+	sdkServer, _ = filepath.Abs("../tools/everything-server")
 )
 
 func TestMain(m *testing.M) {
@@ -44,6 +46,9 @@ func installAndIsolate() error {
 		return fmt.Errorf("the clients run in a Linux network namespace, which %s lacks", runtime.GOOS)
 	}
 	if err := install(); err != nil {
+		return err
+	}
+	if err := run("go", "build", "-o", sdkServer, "github.com/modelcontextprotocol/go-sdk/conformance/everything-server"); err != nil {
 		return err
 	}
 	const script = `ip link set lo up && exec env ` + isolatedVariable + `=1 "$@"`

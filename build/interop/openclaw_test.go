@@ -39,7 +39,7 @@ const (
 func startOpenClaw(t *testing.T) {
 	w, output := newWorld(t, client{}), &channeltest.Text{}
 	w.put(filepath.Join(w.user, ".openclaw/openclaw.json"), fmt.Sprintf(clawConfig, clawToken, filepath.Join(w.user, "openclaw.log"), w.model.url))
-	node := installed("node-linux-" + cpu + "/bin/node")
+	node := node()
 	cmd := exec.Command(node, installed("openclaw/openclaw.mjs"), "gateway", "run")
 	cmd.Dir, cmd.Stdout, cmd.Stderr, cmd.SysProcAttr = w.user, output, output, &syscall.SysProcAttr{Setpgid: true}
 	cmd.Env = []string{

@@ -19,7 +19,7 @@ import (
 	"github.com/airlock/airlock/mobileapi"
 )
 
-const patience = 2 * time.Minute
+const patience = 4 * time.Minute
 
 const gateConfig = `
 server: {port: 0, management_api: {port: 0}}
@@ -71,8 +71,10 @@ func (w *world) put(path, text string) {
 	w.must(os.WriteFile(path, []byte(text), 0o600))
 }
 
-func (w *world) startGate() {
-	w.put(w.home.Config(), fmt.Sprintf(gateConfig, w.providers, w.client.name))
+func (w *world) startGate() { w.startGateWith(fmt.Sprintf(gateConfig, w.providers, w.client.name)) }
+
+func (w *world) startGateWith(config string) {
+	w.put(w.home.Config(), config)
 	gate, err := server.Start(w.Context(), server.Options{Home: w.home})
 	w.must(err)
 	w.Cleanup(func() { gate.Close() })
@@ -96,10 +98,14 @@ func (w *world) airlock(args ...string) (string, error) {
 	return string(output), err
 }
 
-func (w *world) connect(flags ...string) {
+func (w *world) putSettings() {
 	for path, text := range w.client.files(w.model.url, w.relay) {
 		w.put(filepath.Join(w.user, path), text)
 	}
+}
+
+func (w *world) connect(flags ...string) {
+	w.putSettings()
 	if output, err := w.airlock(append([]string{"connect", w.client.name}, flags...)...); err != nil {
 		w.Fatalf("connect: %v\n%s", err, output)
 	}

@@ -33,12 +33,15 @@ var errTooLarge = fmt.Errorf("the message is over the limit of %d MiB", gateway.
 // Origin, and that it comes from agent.
 func (g *Gateway) Serve(w http.ResponseWriter, r *http.Request, agent string) {
 	switch key := (clientKey{agent, clientOf(r)}); {
+	case g.watchers.hasEnded(key):
+		refuse(w, http.StatusNotFound, nil, jsonrpc.CodeInvalidRequest, "this session was ended: initialize again")
 	case r.Method == http.MethodPost:
 		if body, ok := readPost(w, r); ok {
 			g.serveMessage(w, r, agent, body)
 		}
 	case r.Method == http.MethodDelete && key.client != "":
 		g.endSession(key)
+		g.watchers.end(key)
 		w.WriteHeader(http.StatusNoContent)
 	case r.Method == http.MethodGet && key.client != "" && !isStateless(r):
 		g.serveNotices(r.Context(), newReply(w, nil, nil, false), key, keepAlive)

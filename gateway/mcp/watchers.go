@@ -13,6 +13,7 @@ const (
 	maxSubscriptions = 1000
 	// forgetAfter is how long what a client with a session has set outlasts its last stream.
 	forgetAfter = 24 * time.Hour
+	endedFor    = 10 * time.Minute
 )
 
 type clientKey struct{ agent, client string }
@@ -36,6 +37,8 @@ type watcher struct {
 }
 
 type watchers struct {
+	ended sync.Map // has the clientKey of each session that its client has lately ended
+
 	mu    sync.Mutex
 	byKey map[clientKey]*watcher
 }
@@ -70,6 +73,16 @@ func (ws *watchers) tidy(w *watcher) {
 	if w.streams == 0 && len(w.resources) == 0 && w.logLevel == "" && ws.byKey[w.key] == w {
 		delete(ws.byKey, w.key)
 	}
+}
+
+func (ws *watchers) end(key clientKey) {
+	ws.ended.Store(key, nil)
+	time.AfterFunc(endedFor, func() { ws.ended.Delete(key) })
+}
+
+func (ws *watchers) hasEnded(key clientKey) bool {
+	_, ended := ws.ended.Load(key)
+	return ended
 }
 
 // forget returns the resources that the client was subscribed to.
