@@ -15,6 +15,7 @@ import (
 	"path/filepath"
 	"regexp"
 	"slices"
+	"strings"
 	"testing"
 	"time"
 
@@ -131,8 +132,9 @@ func TestConformance(t *testing.T) {
 					t.Errorf("%s passes directly, but not through the gate: %q", scenario, gated[scenario])
 				}
 				for _, c := range checks {
-					if c.Status == "SUCCESS" && !slices.Contains(gated[scenario], c) {
-						t.Logf("%s: %s is no success through the gate: %q", scenario, c.ID, gated[scenario])
+					// The checks of an event stream do not apply where the gate answers in plain JSON.
+					if c.Status == "SUCCESS" && !strings.HasPrefix(c.ID, "server-sse-") && !slices.Contains(gated[scenario], c) {
+						t.Errorf("%s: %s succeeds only directly", scenario, c.ID)
 					}
 				}
 			}

@@ -35,6 +35,9 @@ func (p *provider) follow(ctx context.Context, link *link, revision string) erro
 		case link.alive():
 			p.gateway.config.Logger.Warn("upstream could not list its tools again", "provider", p.name, "error", p.output.redact(err.Error()))
 		}
+		if p.announced.Swap(false) {
+			p.gateway.watchers.announce(toolsChanged, everyone)
+		}
 		if first {
 			p.update(status{state: StateOK, link: link})
 			p.resume(ctx, link)
@@ -58,7 +61,7 @@ func (p *provider) shakeHands(ctx context.Context, link *link, revision string) 
 			Sampling:    &sdk.SamplingCapabilities{}, //nolint:staticcheck // deprecated, but in use
 			Elicitation: &sdk.ElicitationCapabilities{Form: &sdk.FormElicitationCapabilities{}, URL: &sdk.URLElicitationCapabilities{}},
 		},
-		ToolListChangedHandler:     func(context.Context, *sdk.ToolListChangedRequest) { p.listAgain() },
+		ToolListChangedHandler:     func(context.Context, *sdk.ToolListChangedRequest) { p.toolsChanged() },
 		PromptListChangedHandler:   func(context.Context, *sdk.PromptListChangedRequest) { p.promptsChanged() },
 		ResourceListChangedHandler: func(context.Context, *sdk.ResourceListChangedRequest) { p.resourcesChanged() },
 		ResourceUpdatedHandler: func(_ context.Context, req *sdk.ResourceUpdatedNotificationRequest) {
@@ -86,6 +89,12 @@ func (p *provider) shakeHands(ctx context.Context, link *link, revision string) 
 func (p *provider) allows(method string) func(agent string) bool {
 	name := policyName(p.name, method)
 	return func(agent string) bool { return p.gateway.lists(agent, name) }
+}
+
+// toolsChanged passes the announcement on once the catalog is up to date.
+func (p *provider) toolsChanged() {
+	p.announced.Store(true)
+	p.listAgain()
 }
 
 func (p *provider) promptsChanged() {

@@ -49,16 +49,17 @@ const (
 
 // A provider keeps one upstream connected.
 type provider struct {
-	name     string
-	upstream Upstream
-	gateway  *Gateway
-	tokens   *signin.Tokens
-	output   *tail
-	listBy   time.Time
-	relist   chan struct{}
-	shelves  map[string]*shelf // by the method that lists it
-	review   review
-	section  section // guarded by the gateway's lock
+	name      string
+	upstream  Upstream
+	gateway   *Gateway
+	tokens    *signin.Tokens
+	output    *tail
+	listBy    time.Time
+	announced atomic.Bool // the upstream has said that its tools changed
+	relist    chan struct{}
+	shelves   map[string]*shelf // by the method that lists it
+	review    review
+	section   section // guarded by the gateway's lock
 	// remembered is closed once the tools of its last run, if any, are in the catalog.
 	remembered chan struct{}
 	wasPinned  bool
