@@ -109,13 +109,15 @@ func (g *Gateway) SetUpstreams(upstreams map[string]Upstream) {
 	}
 	before := g.providers
 	g.providers = make(map[string]*provider, len(upstreams))
+	var turn time.Duration
 	for name, upstream := range upstreams {
 		if kept := before[name]; kept != nil && reflect.DeepEqual(kept.upstream, upstream) {
 			kept.askAgain(true)
 			g.providers[name] = kept
 			continue
 		}
-		g.providers[name] = g.startProvider(name, upstream, before[name])
+		g.providers[name] = g.startProvider(name, upstream, before[name], turn)
+		turn += startSpacing
 	}
 	for name, old := range before {
 		if g.providers[name] != old {

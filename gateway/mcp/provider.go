@@ -36,6 +36,8 @@ const (
 	listPatience = 8 * time.Second
 	// callPatience is how long a call waits for its own upstream to start.
 	callPatience = 30 * time.Second
+	// startSpacing keeps many programs that start at once from starving the one that is wanted first.
+	startSpacing = 20 * time.Millisecond
 	// startLimit allows for a first npx run, which downloads the server.
 	startLimit = 3 * time.Minute
 
@@ -56,6 +58,7 @@ type provider struct {
 	output    *tail
 	listBy    time.Time
 	announced atomic.Bool // the upstream has said that its tools changed
+	wanted    chan struct{}
 	relist    chan struct{}
 	shelves   map[string]*shelf // by the method that lists it
 	review    review
@@ -83,10 +86,12 @@ type status struct {
 }
 
 // startProvider lets the provider that it replaces, if any, exit first: they may share a port or a file.
-func (g *Gateway) startProvider(name string, upstream Upstream, replaces *provider) *provider {
+// It connects once its turn has come, or somebody waits for it.
+func (g *Gateway) startProvider(name string, upstream Upstream, replaces *provider, turn time.Duration) *provider {
 	p := &provider{
 		name: name, upstream: upstream, gateway: g, output: newTail(upstream.secrets()), shelves: newShelves(),
-		listBy: time.Now().Add(listPatience), relist: make(chan struct{}, 1), remembered: make(chan struct{}), stopped: make(chan struct{}),
+		listBy: time.Now().Add(listPatience), relist: make(chan struct{}, 1), wanted: make(chan struct{}, 1),
+		remembered: make(chan struct{}), stopped: make(chan struct{}),
 	}
 	p.running, p.stop = context.WithCancel(g.closing)
 	if upstream.Account != nil {
@@ -99,6 +104,11 @@ func (g *Gateway) startProvider(name string, upstream Upstream, replaces *provid
 		close(p.remembered)
 		if replaces != nil {
 			<-replaces.stopped
+		}
+		select {
+		case <-time.After(turn):
+		case <-p.wanted:
+		case <-p.running.Done():
 		}
 		p.supervise(p.running)
 		p.review.wait()
@@ -197,6 +207,7 @@ func (p *provider) awaitLink(ctx context.Context) (*link, error) {
 		}
 		if patience == nil {
 			patience = time.After(callPatience)
+			nudge(p.wanted)
 		}
 		select {
 		case <-now.stale:
