@@ -57,6 +57,9 @@ type Entry struct {
 	// can gain fields without breaking old chains.
 	Body []byte
 	Hash []byte // SHA-256 of the previous hash, Seq (8 bytes, big-endian) and Body
+	// Previous is the previous hash. It is set only on the oldest entry of a store
+	// that drops old ones, as [MemoryStore] does.
+	Previous []byte
 }
 
 // Record decodes the entry.
@@ -109,6 +112,9 @@ func Verify(ctx context.Context, store Store) (Entry, error) {
 	for entry, err := range store.Log(ctx, LogQuery{}) {
 		if err != nil {
 			return head, err
+		}
+		if head.Seq == 0 && entry.Previous != nil {
+			head = Entry{Seq: entry.Seq - 1, Hash: entry.Previous}
 		}
 		want := head.next(entry.Body)
 		if entry.Seq != want.Seq {

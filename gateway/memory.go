@@ -7,14 +7,24 @@ import (
 	"iter"
 	"maps"
 	"slices"
+	"sort"
 	"sync"
 )
 
-// A MemoryStore is a [Store] that lasts as long as its process, and grows with
-// every call.
+// What a [MemoryStore] keeps of the past.
+const (
+	memoryLogBytes      = 16 << 20
+	memoryEndedRequests = 10_000
+)
+
+// A MemoryStore is a [Store] that lasts as long as its process. It keeps the
+// newest 8 to 16 MiB of the log, which [Verify] can still check, and the last
+// 10,000 requests that ended. With an older request it forgets that one's [Key].
 type MemoryStore struct {
 	mu       sync.Mutex // guards all fields
-	log      []Entry
+	log      []Entry    // only appended to or replaced, since readers share it
+	logBytes int
+	ended    []string // ids, oldest first
 	requests map[string]Request
 	open     map[string]int               // the open requests' versions
 	items    map[string]map[string][]byte // by kind and key
@@ -50,15 +60,9 @@ func (m *MemoryStore) Commit(_ context.Context, change Change) (int64, error) {
 	if err != nil {
 		return 0, err
 	}
-	if len(m.log)+len(entries) > cap(m.log) {
-		m.log = slices.Grow(m.log, len(m.log)) // append would copy a long log far more often
-	}
-	m.log = append(m.log, entries...)
-	if req := change.Request; req != nil {
-		m.requests[req.ID], m.open[req.ID] = *req, req.Version
-		if !req.Open() {
-			delete(m.open, req.ID)
-		}
+	m.appendEntries(entries)
+	if change.Request != nil {
+		m.saveRequest(change.Request)
 	}
 	for _, item := range change.Remove {
 		delete(m.items[item.Kind], item.Key)
@@ -69,7 +73,46 @@ func (m *MemoryStore) Commit(_ context.Context, change Change) (int64, error) {
 		}
 		m.items[item.Kind][item.Key] = item.Value
 	}
-	return int64(len(m.log)), nil
+	return head.Seq + int64(len(entries)), nil
+}
+
+func (e Entry) size() int {
+	const overhead = 128
+	return len(e.Body) + overhead
+}
+
+func (m *MemoryStore) appendEntries(entries []Entry) {
+	m.log = append(m.log, entries...)
+	for _, entry := range entries {
+		m.logBytes += entry.size()
+	}
+	if m.logBytes <= memoryLogBytes {
+		return
+	}
+	var previous []byte
+	tail := m.log
+	for ; m.logBytes > memoryLogBytes/2 && len(tail) > 1; tail = tail[1:] {
+		m.logBytes, previous = m.logBytes-tail[0].size(), tail[0].Hash
+	}
+	if previous != nil {
+		m.log = append(make([]Entry, 0, cap(m.log)), tail...)
+		m.log[0].Previous = previous
+	}
+}
+
+func (m *MemoryStore) saveRequest(req *Request) {
+	over := func(req *Request) bool { return req.Version > 0 && !req.Open() && req.Outcome != Running }
+	if was := m.requests[req.ID]; over(req) && !over(&was) {
+		m.ended = append(m.ended, req.ID)
+	}
+	m.requests[req.ID], m.open[req.ID] = *req, req.Version
+	if !req.Open() {
+		delete(m.open, req.ID)
+	}
+	if len(m.ended) > memoryEndedRequests {
+		delete(m.requests, m.ended[0])
+		m.ended = m.ended[1:]
+	}
 }
 
 // Request implements [Store].
@@ -114,10 +157,13 @@ func (m *MemoryStore) Log(_ context.Context, q LogQuery) iter.Seq2[Entry, error]
 	m.mu.Lock()
 	defer m.mu.Unlock()
 	entries := m.log
-	if q.Before > 0 {
-		entries = entries[:min(q.Before-1, int64(len(entries)))]
+	upTo := func(seq int64) int {
+		return sort.Search(len(entries), func(i int) bool { return entries[i].Seq > seq })
 	}
-	entries = entries[min(q.After, int64(len(entries))):]
+	if q.Before > 0 {
+		entries = entries[:upTo(q.Before-1)]
+	}
+	entries = entries[upTo(q.After):]
 	if q.NewestFirst {
 		return withoutErrors(slices.Backward(entries))
 	}
