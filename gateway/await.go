@@ -87,9 +87,7 @@ func (g *Gate) spend(held *hold) (*ApprovedCommand, error) {
 	if err := g.save(held, &next, Change{Records: []Record{record}, Sync: decision.Approve}); err != nil {
 		return nil, unrecorded(err)
 	}
-	return g.newCommand(held.id, call, seen, decision, func(outcome Record) {
-		g.warn("record an outcome", g.finishRequest(next, outcome))
-	}), nil
+	return g.newCommand(held.id, call, seen, decision, func(outcome Record) { g.saveOutcome(next, outcome) }), nil
 }
 
 // recheck judges a call again just before it runs. It refuses what policy now

@@ -103,7 +103,7 @@ func (c *ApprovedCommand) begin(ctx context.Context) error {
 	case err != nil:
 	case age > claimWindow:
 		err = fmt.Errorf("%w: the approval lapsed", ErrCancelled)
-	case age > freshFor:
+	case age > freshFor || c.gate.Paused() != nil:
 		_, err = c.gate.recheck(c.call, c.seen, c.decision.Approve)
 	}
 	if err != nil {
@@ -120,6 +120,23 @@ func outcomeRecord(id string, call Call, outcome Outcome, why string) Record {
 	record := newRecord(RecordFinished, id, call)
 	record.Outcome, record.Reason = outcome, keptText(why)
 	return record
+}
+
+// saveOutcome is finishRequest for the gate that ran the call, whose lease covers
+// it until the outcome is in the log.
+func (g *Gate) saveOutcome(req Request, record Record) {
+	save := func() error {
+		err := g.finishRequest(req, record)
+		if errors.Is(err, ErrConflict) { // another gate took this one for dead
+			g.journal.appendOutcome(record)
+			return nil
+		}
+		return err
+	}
+	if err := save(); err != nil {
+		g.warn("record an outcome", err)
+		g.owe(req.ID, save)
+	}
 }
 
 // finishRequest saves the outcome of a spent request.

@@ -3,6 +3,7 @@ package gateway
 import (
 	"context"
 	"errors"
+	"fmt"
 	"slices"
 	"time"
 )
@@ -107,6 +108,9 @@ func (g *Gate) find(ctx context.Context, id string) (*hold, *Request, error) {
 			if req := held.request(); req != nil {
 				return held, req, nil
 			}
+		}
+		if err := g.saveOwedFor(id); err != nil {
+			return nil, nil, fmt.Errorf("record the end of the request: %w", err)
 		}
 		req, err := g.store.Request(ctx, id)
 		if err != nil || !req.Open() {

@@ -84,6 +84,7 @@ type Gate struct {
 	controls     sync.Mutex // held to change paused or grants; guards pauseUnsaved
 	pauseUnsaved bool
 	queue        *queue
+	unsaved      sync.Map // by request id, what owe was given
 
 	closing context.Context
 	stop    context.CancelFunc
@@ -182,6 +183,7 @@ func (g *Gate) keepUp() {
 	for _, held := range g.queue.all() {
 		g.expireNow(held)
 	}
+	g.warn("record the end of a request", g.saveOwed())
 	g.warn("renew the lease", g.journal.commit(Change{}))
 	g.warn("settle leases", g.settleLeases(context.Background(), false))
 	g.warn("drop expired grants", g.dropExpiredGrants())
@@ -204,5 +206,5 @@ func (g *Gate) Close() error {
 		held.mu.Unlock()
 	}
 	g.queue.closeSubscriptions()
-	return g.journal.surrender()
+	return errors.Join(g.saveOwed(), g.journal.surrender())
 }

@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"iter"
 	"log/slog"
 	"slices"
 	"strings"
@@ -21,6 +22,7 @@ var (
 	approve = gateway.Decision{Approve: true, By: ada}
 	write   = gateway.Call{Agent: "coder", Tool: "fs/write", Project: "/p", Args: []byte(`{"path": "a", "n": 12345678901234567890}`)}
 	read    = gateway.Call{Agent: "coder", Tool: "fs/read"}
+	quiet   = slog.New(slog.DiscardHandler)
 )
 
 // policy allows fs/read, denies whatever mentions "forbidden", and asks otherwise.
@@ -43,9 +45,25 @@ type disk struct {
 	gateway.Store
 	full   atomic.Bool
 	synced sync.Map
+	// meanwhile runs once, before the next commit or read of the log.
+	meanwhile atomic.Pointer[func()]
+}
+
+func (d *disk) interpose(do func()) { d.meanwhile.Store(&do) }
+
+func (d *disk) letOthersIn() {
+	if do := d.meanwhile.Swap(nil); do != nil {
+		(*do)()
+	}
+}
+
+func (d *disk) Log(ctx context.Context, q gateway.LogQuery) iter.Seq2[gateway.Entry, error] {
+	d.letOthersIn()
+	return d.Store.Log(ctx, q)
 }
 
 func (d *disk) Commit(ctx context.Context, change gateway.Change) (int64, error) {
+	d.letOthersIn()
 	if d.full.Load() {
 		return 0, errors.New("disk full")
 	}
@@ -72,7 +90,7 @@ func withGate(t *testing.T, test func(*testing.T, *fixture)) {
 
 func (f *fixture) start(name string) {
 	gate, err := gateway.New(f.t.Context(), gateway.Config{
-		Settings: gateway.Settings{Policy: policy}, Store: f.disk, Name: name, Logger: slog.New(slog.DiscardHandler),
+		Settings: gateway.Settings{Policy: policy}, Store: f.disk, Name: name, Logger: quiet,
 	})
 	if err != nil {
 		f.t.Fatal(err)
@@ -88,6 +106,24 @@ func (f *fixture) crash(nextName string) {
 	synctest.Wait()
 	f.disk = &disk{Store: f.disk.Store}
 	f.start(nextName)
+}
+
+// another starts a second gate on the store, with a disk of its own.
+func (f *fixture) another() *fixture {
+	other := &fixture{t: f.t, disk: &disk{Store: f.disk.Store}}
+	other.start("another")
+	return other
+}
+
+func (f *fixture) propose(call gateway.Call, opts ...gateway.Option) string {
+	f.t.Helper()
+	proposal, err := f.Propose(f.t.Context(), call, opts...)
+	wantError(f.t, err, nil)
+	return proposal.ID
+}
+
+func (f *fixture) claim(id string) (*gateway.ApprovedCommand, error) {
+	return f.Claim(f.t.Context(), write.Agent, id)
 }
 
 type waiter struct {

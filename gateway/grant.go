@@ -3,6 +3,7 @@ package gateway
 import (
 	"cmp"
 	"context"
+	"errors"
 	"fmt"
 	"slices"
 	"strings"
@@ -203,13 +204,17 @@ func (g *Gate) addGrants(grants []Grant, change Change, commit func(Change) erro
 // removeGrants needs g.controls held.
 func (g *Gate) removeGrants(doomed []Grant, change Change) error {
 	isDoomed := func(id string) bool { return slices.ContainsFunc(doomed, func(gr Grant) bool { return gr.ID == id }) }
-	items, err := g.store.Items(context.Background(), grantKind)
-	if err != nil {
-		return err
-	}
-	change.Remove = slices.DeleteFunc(items, func(item Item) bool { return !isDoomed(item.Key) })
-	if err := g.journal.commit(change); err != nil {
-		return err
+	for {
+		items, err := g.store.Items(context.Background(), grantKind)
+		if err != nil {
+			return err
+		}
+		change.Remove = slices.DeleteFunc(items, func(item Item) bool { return !isDoomed(item.Key) })
+		if err := g.journal.commit(change); err == nil {
+			break
+		} else if !errors.Is(err, ErrConflict) { // a conflict is a call that took a use meanwhile
+			return err
+		}
 	}
 	g.setGrants(slices.DeleteFunc(slices.Clone(*g.grants.Load()), func(gr Grant) bool { return isDoomed(gr.ID) }))
 	return nil

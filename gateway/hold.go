@@ -130,6 +130,7 @@ func (g *Gate) setCaller(held *hold, instance string) error {
 func (g *Gate) refuse(held *hold, next *Request, record Record) {
 	if err := g.save(held, next, Change{Records: []Record{record}}); err != nil && !errors.Is(err, errStale) {
 		g.warn("record the end of a request", err)
+		g.owe(held.id, func() error { return g.journal.commit(Change{Request: next, Records: []Record{record}}) })
 		g.apply(held, next)
 	}
 }

@@ -1,6 +1,7 @@
 package gateway
 
 import (
+	"bytes"
 	"context"
 	"errors"
 	"fmt"
@@ -147,6 +148,12 @@ func (g *Gate) settle(ctx context.Context, item Item, after int64) error {
 			delete(unfinished, record.ID)
 		}
 	}
+	// An idle gate lets its lease run out, and renews it with its next release.
+	if current, err := g.store.Item(ctx, item.Kind, item.Key); err != nil && !errors.Is(err, ErrNotFound) {
+		return err
+	} else if !bytes.Equal(current.Value, item.Value) {
+		return ErrConflict
+	}
 	last := Change{Remove: []Item{item}}
 	for id, released := range unfinished {
 		record := outcomeRecord(id, Call{Agent: released.Agent, Tool: released.Tool}, Unknown, "the gate stopped while the call ran")
@@ -157,6 +164,9 @@ func (g *Gate) settle(ctx context.Context, item Item, after int64) error {
 		}
 		if err != nil {
 			return err
+		}
+		if req.Outcome != Running {
+			continue
 		}
 		if err := g.finishRequest(req, record); err != nil {
 			return err

@@ -179,12 +179,16 @@ func (g *Gate) Report(ctx context.Context, agent, id string, failure error) erro
 	if failure != nil {
 		outcome, why = Failed, failure.Error()
 	}
-	_, req, err := g.findOwn(ctx, agent, id)
-	switch {
-	case err != nil || req.Outcome == outcome:
-		return err
-	case req.Outcome != Released && req.Outcome != Unknown:
-		return fmt.Errorf("%w: only a claimed call can be reported, and only once", ErrInvalid)
+	for {
+		_, req, err := g.findOwn(ctx, agent, id)
+		switch {
+		case err != nil || req.Outcome == outcome:
+			return err
+		case req.Outcome != Released && req.Outcome != Unknown:
+			return fmt.Errorf("%w: only a claimed call can be reported, and only once", ErrInvalid)
+		}
+		if err := g.finishRequest(*req, outcomeRecord(id, req.Call, outcome, why)); !errors.Is(err, ErrConflict) {
+			return err
+		}
 	}
-	return g.finishRequest(*req, outcomeRecord(id, req.Call, outcome, why))
 }

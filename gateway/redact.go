@@ -211,7 +211,9 @@ func (r Redactor) Scrub(req *Request) {
 	for i := range req.Verdict.Causes {
 		cause := &req.Verdict.Causes[i]
 		cause.Reason, cause.Part = keptText(cause.Reason), keptText(cause.Part)
-		if r.namesSecret(cause.Arg) {
+		// A part comes without the name, at any depth, that gave it away as a secret.
+		quoted, _ := jsontext.AppendQuote(nil, cause.Part)
+		if r.namesSecret(cause.Arg) || !bytes.Contains(req.Call.Args, quoted[1:len(quoted)-1]) {
 			cause.Part = ""
 		}
 	}

@@ -101,7 +101,11 @@ func (r *Request) refusal() error {
 	case r.Status == Denied:
 		return ErrDenied
 	case r.Status == TimedOut:
-		return fmt.Errorf("%w: nobody answered within %s", ErrExpired, r.ExpiresAt.Sub(r.CreatedAt).Round(100*time.Millisecond))
+		end := r.ExpiresAt
+		if end.IsZero() || r.ResolvedAt.Before(end) { // its caller's deadline came first
+			end = r.ResolvedAt
+		}
+		return fmt.Errorf("%w: nobody answered within %s", ErrExpired, end.Sub(r.CreatedAt).Round(100*time.Millisecond))
 	case r.Status == Cancelled:
 		return ErrCancelled
 	case r.Outcome == NotRun:

@@ -139,3 +139,14 @@ func TestVisible(t *testing.T) {
 		}
 	})
 }
+
+func TestScrubKeepsOnlyThePartsThatTheExcerptShows(t *testing.T) {
+	req := gateway.Request{
+		Call:    gateway.Call{Args: []byte(`{"db": {"password": "sesame"}, "command": "ls; rm \"a\""}`)},
+		Verdict: gateway.Verdict{Causes: []gateway.Cause{{Arg: "db", Part: "sesame"}, {Arg: "command", Part: `rm "a"`}}},
+	}
+	gateway.Redactor{}.Scrub(&req)
+	if causes := req.Verdict.Causes; causes[0].Part != "" || causes[1].Part != `rm "a"` {
+		t.Errorf("causes = %+v", causes)
+	}
+}

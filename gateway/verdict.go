@@ -95,6 +95,15 @@ func (v Verdict) rules() (rules []string) {
 	return rules
 }
 
+// shows reports whether a person who saw v saw all that a shell, path or argument
+// rule holds in later. Identical calls differ so when a path has become a link.
+func (v Verdict) shows(later Verdict) bool {
+	return !slices.ContainsFunc(later.Causes, func(cause Cause) bool {
+		return cause.escalated() && cause.Grant == "" &&
+			!slices.ContainsFunc(v.Causes, func(seen Cause) bool { return seen.Rule == cause.Rule && seen.Scope == cause.Scope })
+	})
+}
+
 // escalate holds a call that its own agent wants a person to see, if there is a reason.
 func (v Verdict) escalate(reason string) Verdict {
 	if reason == "" || v.Action == Deny {
