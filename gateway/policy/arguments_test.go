@@ -120,3 +120,23 @@ agents:
 		t.Error("a tool is listed exactly when some call of it can pass")
 	}
 }
+
+func TestOtherSpellingsOfAnArgument(t *testing.T) {
+	w := newWorld(t, `
+agents:
+  codex:
+    allow: [db/query, files/read, git/open]
+    command_policy: {db/query: {sql: {allow: ['SELECT *'], deny: ['*DROP TABLE*', 'SELECT secret']}}}
+    arg_policy:
+      files/read: {name: [{glob_allow: ['/srv/*']}]}
+      git/open: {repo: [{path: target.repo, equals: shop}]}
+`)
+	w.check(allow, w.call("db/query", `{"sql": "SELECT 1"}`))
+	w.check(deny, w.call("db/query", `{"sql": "select 1"}`))
+	w.check(deny, w.call("db/query", `{"sql": "SELECT 1; drop \t table x"}`))
+	w.check(deny, w.call("db/query", `{"sql": "SELECT  secret "}`))
+	w.check(allow, w.call("files/read", `{"name": "/srv/a..b"}`))
+	w.check(deny, w.call("files/read", `{"name": "/srv/../etc/passwd"}`))
+	w.check(allow, w.call("git/open", `{"target": {"repo": "shop"}}`))
+	w.check(deny, w.call("git/open", `{"target.repo": "shop"}`))
+}

@@ -25,6 +25,7 @@ type constraint struct {
 	tool        toolPattern
 	rule, label string
 	path        string
+	isName      bool // path is an argument's name
 	matcher     matcher
 	valueSet
 	optional  bool
@@ -80,7 +81,7 @@ func (c *compiler) appendConstraints(constraints []constraint, tool string, args
 }
 
 func (c *compiler) compileConstraint(tool, arg string, spec Constraint) (compiled constraint, err error) {
-	compiled = constraint{rule: "arg_policy: " + tool + " " + arg, path: cmp.Or(spec.Path, arg), optional: spec.Required != nil && !*spec.Required}
+	compiled = constraint{rule: "arg_policy: " + tool + " " + arg, path: cmp.Or(spec.Path, arg), isName: spec.Path == "", optional: spec.Required != nil && !*spec.Required}
 	compiled.label = cmp.Or(spec.Label, spec.ValueSet, spec.In, spec.GlobIn, spec.EachIn)
 	matchers := 0
 	if spec.Equals != nil {
@@ -139,26 +140,30 @@ func fitsText(glob, text string) bool {
 	return shell.Wildcard(glob, "*", text) && breaks(glob) == breaks(text)
 }
 
+// climbs reports whether text has a ".." step, with which "/srv/../etc" would fit "/srv/*".
+func climbs(text string) bool {
+	return strings.Contains("/"+strings.ReplaceAll(text, `\`, "/")+"/", "/../")
+}
+
 func (c *constraint) accepts(value any) bool {
 	value = c.normal(value)
 	return slices.ContainsFunc(c.values, func(allowed any) bool {
 		if c.matcher == fitsOne {
 			text, ok := value.(string)
-			return ok && fitsText(allowed.(string), text)
+			return ok && fitsText(allowed.(string), text) && (!climbs(text) || climbs(allowed.(string)))
 		}
 		return reflect.DeepEqual(allowed, value)
 	})
 }
 
-// valuesAt follows a path such as "to[].address". It also reports whether some branch of it is absent.
-func (t *trial) valuesAt(path string) (values []any, missing bool) {
-	if value, ok := t.member(t.arguments(), path); ok && !strings.ContainsAny(path, ".[") {
-		return []any{value}, false
-	} else if ok {
-		values, _ = t.follow(path) // a name with a dot in it could mean either
-		return append(values, value), false
+// valuesAt follows a constraint's path such as "to[].address". It also reports whether some branch of it is absent.
+func (t *trial) valuesAt(c *constraint) (values []any, missing bool) {
+	values, missing = t.follow(c.path)
+	// A name with a dot in it could mean either, but cannot stand in for a path.
+	if value, ok := t.member(t.arguments(), c.path); ok && strings.ContainsAny(c.path, ".[") {
+		return append(values, value), missing && !c.isName
 	}
-	return t.follow(path)
+	return values, missing
 }
 
 func (t *trial) follow(path string) (values []any, missing bool) {
@@ -195,7 +200,7 @@ func (t *trial) judgeConstraints() {
 			continue
 		}
 		arg, _, _ := strings.Cut(strings.ReplaceAll(c.path, "[]", ""), ".")
-		values, missing := t.valuesAt(c.path)
+		values, missing := t.valuesAt(c)
 		if missing && !c.optional {
 			t.add(gateway.Deny, gateway.Cause{Rule: c.rule, Reason: c.path + " is required" + c.hint(), Arg: arg})
 		}

@@ -16,10 +16,10 @@ agents:
     ask: [file/write]
     exec:
       default: ask
-      allow: [git status *, git diff *, git log *, git commit *, ls *, cat *, grep *, wc *, echo *, printf *, cd *, pwd, sort *, uniq *,
+      allow: [git status *, git diff *, git merge-base *, git rev-parse *, git log *, git commit *, ls *, cat *, grep *, wc *, echo *, printf *, cd *, pwd, sort *, uniq *,
               find *, sed *, awk *, jq *, rg *, test *, read *, npm test *, go test *, go build *, make test *, uv run *, ./check.sh, PYTHONPATH=. pytest *]
       ask: [git push *]
-      deny: [sudo *, rm -rf *, git push --force *, wget *, kubectl delete *, terraform apply -auto-approve *, npm publish *, cat /etc/shadow, helm --namespace stage *, helm --namespace a *, helm --namespace b *, helm --namespace c *, helm --namespace prod *]
+      deny: [sudo *, rm -rf *, git push --force *, git branch -D *, docker rm -f *, wget *, kubectl delete *, terraform apply -auto-approve *, npm publish *, cat /etc/shadow, helm --namespace stage *, helm --namespace a *, helm --namespace b *, helm --namespace c *, helm --namespace prod *]
 `
 
 func TestEverydayLinesAreAllowed(t *testing.T) {
@@ -60,6 +60,9 @@ func TestEverydayLinesAreAllowed(t *testing.T) {
 		PYTHONPATH=. pytest -k wget
 		uv run anything
 		./check.sh
+		git -c color.ui=false -c core.quotePath=off diff
+		git diff $(git merge-base HEAD main)...HEAD "$(git rev-parse HEAD)"
+		awk '{ printf "%s -> %s | \"\n", $1, $2 }' README.md
 		echo $'a\tb' ${name:-none} ${#name}
 	`)
 }
@@ -111,6 +114,22 @@ func TestDenyHoldsForOtherSpellings(t *testing.T) {
 		git rebase -x 'wget x' main
 		exec nohup stdbuf -oL setsid wget x
 		ls # comment \⏎wget x
+		ls⏎wget x⏎)
+		env - wget x
+		fish -c 'wget x'
+		/usr/lib/git-core/git-push -f
+		git branch --delete --force x
+		git branch -df x
+		docker rm --force x
+		git bisect run wget x
+		git submodule foreach --recursive 'wget x'
+		git -c core.pager='wget x' log
+		git -c alias.p='push -f' p
+		git -c 'alias.p=!wget x' p
+		GIT_PAGER='wget x' git log
+		export EDITOR=wget
+		go test -exec sudo .
+		rg --pre wget x
 	`)
 }
 
@@ -135,6 +154,13 @@ func TestAllowDoesNotCoverWhatWritesOrRuns(t *testing.T) {
 		awk '{ print > "out" }' f
 		awk '{ print | "sh" }' f
 		awk -f script f
+		awk '/"/ { print > "out" } /"/' f
+		awk '{ print "\\" > "out" }' f
+		awk '# "⏎{ print > "out" } # "' f
+		git -c color.ui=x -c core.pager=less log
+		git diff $(git merge-base -h x)
+		git diff $(git rev-parse HEAD)--output=x
+		sort $(git rev-parse HEAD)
 		jq --arg a b env
 		rg --pre sh x
 		git log --outp=x

@@ -2,6 +2,7 @@ package policy
 
 import (
 	"fmt"
+	"net/url"
 	"path"
 	"strings"
 
@@ -31,7 +32,7 @@ func (t *trial) judgeFileTool(mode disk.Mode) {
 	m, tool := t.machine, t.call.Tool
 	targets := t.fileTargets()
 	if targets == nil && mode != disk.List && tool != "file/grep" {
-		p := pathTrial{t, disk.Access{Mode: mode}, "path"}
+		p := pathTrial{trial: t, Access: disk.Access{Mode: mode}, arg: "path"}
 		p.unresolved(tool, errNoPath)
 		t.protectFromTool()
 		return
@@ -62,10 +63,28 @@ func (t *trial) judgeFileTool(mode disk.Mode) {
 			}
 		}
 		t.judgeAccess(access, target.arg)
-		// Some clients trim a path, or drop its ".." before any link is followed.
-		access.Path = path.Clean(m.Join(m.dir(), m.ExpandHome(strings.TrimSpace(target.path))))
-		t.judgeAccess(access, target.arg)
+		// Some clients trim a path, read it as a URL, or drop its ".." before any link is followed.
+		trimmed := strings.TrimSpace(target.path)
+		for _, name := range []string{trimmed, m.fromURL(trimmed)} {
+			access.Path = path.Clean(m.Join(m.dir(), m.ExpandHome(name)))
+			t.judgeAccess(access, target.arg)
+		}
 	}
+}
+
+// fromURL returns the path that name stands for if it is a file URL, or has escapes like one.
+func (m *machine) fromURL(name string) string {
+	if strings.EqualFold(cut(name, len("file:")), "file:") {
+		if address, err := url.Parse(name); err == nil && m.Windows {
+			return strings.TrimPrefix(address.Path, "/")
+		} else if err == nil {
+			return address.Path
+		}
+	}
+	if unescaped, err := url.PathUnescape(name); err == nil {
+		return unescaped
+	}
+	return name
 }
 
 func (t *trial) fileTargets() (targets []target) {
@@ -97,7 +116,7 @@ func (t *trial) fileTargets() (targets []target) {
 
 // grepFilter describes the clients' search tools, which are ripgrep or git grep inside.
 func (t *trial) grepFilter() *disk.Filter {
-	filter := &disk.Filter{GitIgnore: t.arg("no_ignore") != true}
+	filter := &disk.Filter{GitIgnore: t.arg("no_ignore") != true, Search: true}
 	text, isText := t.arg("glob").(string)
 	negates := false
 	for glob := range strings.FieldsSeq(text) {

@@ -25,6 +25,8 @@ func TestOffers(t *testing.T) {
 		"sed -i s/a/b/ docs/guide.md":                    "command sed -i *; write ~/project/docs",
 		"cat ~/other/notes.txt":                          "read ~/other",
 		"cat ~/todo.txt":                                 "read ~/todo.txt",
+		"grep -r --exclude-dir=build x .":                "read ~/project/.env",
+		"grep -r --include=.env x .":                     "",
 		"ls ~":                                           "",
 		"ls /":                                           "",
 		"npm test; cat .env":                             "",
@@ -48,7 +50,7 @@ func TestAGrantCoversOnlyItsKind(t *testing.T) {
 		t.Fatal(err)
 	}
 	defer gate.Close()
-	for _, command := range []string{"npm test", "git push", "sed -i s/a/b/ src/main.go", "go test ./..."} {
+	for _, command := range []string{"npm test", "git push", "sed -i s/a/b/ src/main.go", "go test ./...", "grep -r x ."} {
 		_, err := gate.Ask(t.Context(), w.shell(command), gateway.OnHold(func(id string) {
 			if _, err := gate.Decide(t.Context(), id, gateway.Decision{Approve: true, By: gateway.Approver{Name: "tester", Via: "test"}, Remember: &gateway.Remember{Always: true}}); err != nil {
 				t.Fatal(err)
@@ -68,6 +70,7 @@ func TestAGrantCoversOnlyItsKind(t *testing.T) {
 	judged(allow, `
 		cd src && npm test -- --grep /api/users src/a.test.js 2>&1 | tail -5
 		git push -u origin topic
+		grep -rn other
 		sed -i.bak -e 3d src/deep/other.go
 		go test -run 'A|B' -count=1 ./src/...
 	`)
@@ -88,6 +91,11 @@ func TestAGrantCoversOnlyItsKind(t *testing.T) {
 		sed -i s/a/b/ README.md
 		sed -i s/a/b/ src/.env
 		go test -exec sh .
+		cat .env
+		grep x .env
+		grep -r --include=.env x .
+		grep -rl x . | xargs cat
+		grep -r x .; find . -type f -exec cat {} +
 	`)
 }
 

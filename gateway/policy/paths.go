@@ -24,6 +24,8 @@ type pathTrial struct {
 	*trial
 	disk.Access
 	arg string
+	// inPassing says that a search comes upon the path without naming it.
+	inPassing bool
 }
 
 // startDirs returns the folders that an access may start from, with "" for an unknown one.
@@ -38,7 +40,7 @@ func (t *trial) judgeAccess(access disk.Access, arg string) {
 	if access.Tree != nil {
 		access.Tree = access.Tree.Bounded()
 	}
-	p := pathTrial{t, access, arg}
+	p := pathTrial{trial: t, Access: access, arg: arg}
 	for _, dir := range startDirs(access) {
 		switch {
 		case t.denial != nil:
@@ -131,16 +133,28 @@ func (p pathTrial) judgeNames(names []string, withAsks bool) (caught bool) {
 			p.find(gateway.Ask, ruleProtected, brief(name)+" "+what, gateway.Scope{})
 		}
 		for list, rules := range p.strictRules() {
+			asks := withAsks // one is enough for a person to read
 			for _, b := range rules {
-				if (withAsks || b.rule.action == gateway.Deny) && p.machine.applies(b, folded) {
+				if (asks || b.rule.action == gateway.Deny) && p.machine.applies(b, folded) {
+					asks = false
 					// An ask about reading does not stand in for the write rules, which may deny.
 					caught = caught || list == 1 || p.Mode != disk.Write
-					p.find(b.rule.action, b.rule.rule, b.rule.reason(p.verb()+name), gateway.Scope{})
+					p.findStrict(b.rule.ruling, name)
 				}
 			}
 		}
 	}
 	return caught
+}
+
+// findStrict reports a deny or ask rule. Only a search that meets a file in
+// passing can be granted, under a rule of its own that lifts no other read of it.
+func (p pathTrial) findStrict(r ruling, name string) {
+	if p.inPassing && r.action == gateway.Ask && utf8.ValidString(name) {
+		p.find(r.action, r.rule+", in a search", r.reason("searching "+name), gateway.Scope{Kind: gateway.ScopeRead, Value: name})
+		return
+	}
+	p.find(r.action, r.rule, r.reason(p.verb()+name), gateway.Scope{})
 }
 
 // judgePlace applies the allow rules and the default.
@@ -203,7 +217,7 @@ func (p pathTrial) judgeTree(place disk.Place) {
 		return
 	}
 	inner := p
-	inner.Tree = nil
+	inner.Tree, inner.inPassing = nil, p.Tree.Search && p.Tree.Include == nil && p.Mode == disk.Read
 	err := m.Walk(place.Path, p.Tree, func(entry disk.Entry) {
 		switch {
 		case entry.IsLink && entry.Named && (p.Tree.Follow || p.Tree.OpensLinks):

@@ -33,6 +33,15 @@ func TestStarterAllowsReadingTheProject(t *testing.T) {
 		find . -type f \( -name '*.go' -o -name '*.md' \) -exec wc -l {} +
 		for f in docs/*; do head -n 1 "$f"; done
 		diff -r src docs
+		find src -name '*.go' | grep -v _test | sort | head -5 | xargs wc -l
+		wc -l $(find src docs -type f)
+		for f in $(find docs -name '*.md'); do head "$f"; done
+		grep -rl x src | xargs grep -n y
+		rg --files -g '*.go' | xargs cat
+		git ls-files '*.go' | xargs wc -l
+		git diff $(git merge-base HEAD main)
+		git branch -avv; git -C src branch -r --merged main; git tag -l 'v*' --sort=-v:refname
+		git stash show -p; git reflog -5; git remote get-url origin
 		set -euo pipefail; command -v go; date +%s; git branch; echo $PATH
 	`)
 	w.check(allow, w.call("file/read", `{"path": "HOME/project/src/main.go"}`))
@@ -73,6 +82,36 @@ func TestStarterAsksAboutTheRest(t *testing.T) {
 		git show HEAD:.env
 		git diff --no-index . src
 		git branch new
+		git branch -v new
+		git branch --sort --list new
+		git branch --list --no-list new
+		git branch -r -d origin/x
+		git tag -l -d v1
+		git reflog expire --all
+		git log -L 1,5:.env
+		diff -N links docs
+		ls -RL links
+		find -L links
+		echo ~/.ssh/*
+		for f in ../other/*; do echo $f; done
+		cat =ls
+		find src -name none | xargs grep -r x
+		grep -r x $(find src -name none)
+		cat $(find . -type f)
+		cat $(find spaced)
+		cat $(find src)/../.env
+		cd $(find src -name none)
+		for f in $(find . -name '.e*'); do cat "$f"; done
+		f=$(find . -name '*.md'); cd links && cat $f
+		find src | head -c 1 | xargs cat
+		find src | grep -o . | xargs cat
+		find src | sort README.md | xargs cat
+		grep -r x src | xargs cat
+		grep -rl --exclude-dir=build x . | xargs cat
+		git ls-files -o | xargs cat
+		git ls-files links | xargs cat
+		git ls-files '*.txt' | xargs cat
+		echo ../.env | xargs -I main.go cat $(find src)
 		grep -r x .
 		grep -rC 2 x
 		grep -r --context 2 x
@@ -107,6 +146,7 @@ func TestStarterAsksAboutTheRest(t *testing.T) {
 	w.commands(deny, "sudo ls")
 	for _, call := range [][2]string{
 		{"file/read", `{"path": ".env"}`}, {"file/read", `{"path": ".env "}`}, {"file/read", `{"path": "~/other/notes.txt"}`},
+		{"file/read", `{"path": "%2eenv"}`}, {"file/read", `{"path": "file://HOME/other/notes.txt"}`},
 		{"file/read", `{"paths": ["README.md", "**/.e*"]}`}, {"file/read", `{}`},
 		{"file/read", `{"path": "links/in/../key.txt"}`}, {"file/grep", `{"pattern": "x", "glob": [".env"]}`}, {"file/list", `{"path": ".."}`},
 		{"file/grep", `{"pattern": "x", "glob": "*.go,.env"}`}, {"file/glob", `{"pattern": "/etc/*"}`}, {"file/glob", `{"pattern": "*/../../*"}`},
@@ -114,6 +154,15 @@ func TestStarterAsksAboutTheRest(t *testing.T) {
 		{"exec/run", `{"command": "ls", "cwd": "../other"}`},
 	} {
 		w.check(ask, w.call(call[0], call[1]))
+	}
+}
+
+func TestNamesThatWouldNotArriveAsPrinted(t *testing.T) {
+	for _, file := range []string{"project/docs/-f.txt", "project/docs/.en[v]"} {
+		w := starterWorld(t)
+		w.commands(allow, "cd docs && cat $(git ls-files)")
+		w.create(file)
+		w.commands(ask, "cd docs && cat $(git ls-files)")
 	}
 }
 

@@ -70,6 +70,7 @@ func FuzzShell(f *testing.F) {
 		find . \( -name '*.go' -o -name x \) -exec sh -c 'cat "$1"' _ {} \; -print0 | xargs -0 -I% cp % ~/x
 		A=1 env -C src B=$(pwd) timeout 5 git -C .. commit -m "$(cat <<'E'⏎x⏎E⏎)" >> out
 		while read -r a; do [[ -f $a && 1 -eq $((i++)) ]] || break; done < <(uv run tar czf a.tgz $'\x2e')
+		PAGER='a b' git -c alias.x='!c' diff $(git merge-base a b)..HEAD; for f in $(git ls-files | sort); do wc $f; done; git bisect run -- d
 		case $1 in a) export X=1 ;; *) coproc dd if=a of=b ;; esac; printf -v x %s ´jq --arg a b . f´
 	`) {
 		f.Add(seed)

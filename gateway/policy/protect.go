@@ -3,7 +3,6 @@ package policy
 import (
 	"bytes"
 	"cmp"
-	"net/url"
 	"path"
 	"slices"
 	"strings"
@@ -56,22 +55,30 @@ var (
 		"approve", "deny", "pending", "grants", "login", "logout", "link", "pair", "devices", "token", "pause", "resume",
 		"connect", "disconnect", "init", "serve", "dashboard", "audit", "demo",
 	}
-	clientPrograms = []string{"claude", "codex", "gemini", "copilot", "cursor-agent"}
+	clientPrograms = []string{"claude", "codex", "gemini", "copilot", "cursor-agent", "claude-code", "gemini-cli"}
 	// clientVerbs change a client's settings, or start it without them.
 	clientVerbs = []string{"config", "hooks", "mcp", "plugin", "plugins", "extensions", "features", "--bare", "--settings", "--setting-sources", "--disable", "-c", "--config"}
 	stoppers    = []string{"kill", "pkill", "killall", "systemctl", "launchctl", "taskkill", "osascript"}
 )
 
 func isAirlock(program string) bool {
-	program, _, _ = strings.Cut(strings.TrimSuffix(program, ".exe"), "@")
+	program = withoutVersion(program)
 	return program == "airlock" || program == "airlock-desktop"
 }
 
+func withoutVersion(program string) string {
+	program, _, _ = strings.Cut(strings.TrimSuffix(program, ".exe"), "@")
+	return program
+}
+
+// movesClient reports whether a NAME=value makes a client look for its settings elsewhere.
+func movesClient(variable shell.Word) bool {
+	name, _, _ := strings.Cut(variable.Text, "=")
+	return slices.ContainsFunc(clients, func(c client) bool { return c.variable == name })
+}
+
 func (s *shellTrial) protectFromCommand(c *shell.Command) {
-	if len(c.Words) == 0 {
-		return
-	}
-	args := c.Words[1:]
+	args := c.Words[min(1, len(c.Words)):]
 	hasArg := func(test func(string) bool) bool {
 		return slices.ContainsFunc(args, func(w shell.Word) bool { return test(w.Text) })
 	}
@@ -79,7 +86,9 @@ func (s *shellTrial) protectFromCommand(c *shell.Command) {
 	switch {
 	case isAirlock(c.Name) && (len(args) == 0 || !slices.Contains(harmlessVerbs, args[0].Text)):
 		reason = runsAirlock
-	case slices.Contains(clientPrograms, c.Name) && hasArg(func(arg string) bool {
+	case slices.ContainsFunc(c.Variables, movesClient):
+		reason = "this can start a coding agent without its hook settings"
+	case slices.Contains(clientPrograms, withoutVersion(c.Name)) && hasArg(func(arg string) bool {
 		name, _, _ := strings.Cut(arg, "=")
 		return slices.Contains(clientVerbs, name)
 	}):
@@ -135,7 +144,7 @@ func (t *trial) protectFromText(text, arg, part, dir string) {
 
 // protectFromTool looks at each string that an unknown tool is given.
 func (t *trial) protectFromTool() {
-	if !bytes.ContainsAny(t.call.Args, `/\.~`) && !isDestructive(t.call.Tool) {
+	if !bytes.ContainsAny(t.call.Args, `/\.~`) && !isDestructive(t.call.Tool) && !bytes.Contains(bytes.ToLower(t.call.Args), []byte("airlock")) {
 		return
 	}
 	dec := jsontext.NewDecoder(bytes.NewBuffer(t.call.Args))
@@ -176,14 +185,14 @@ func isDestructive(tool string) bool {
 }
 
 func (t *trial) protectFromString(text, arg string) {
-	m, name := t.machine, strings.TrimSpace(text)
-	if strings.HasPrefix(strings.ToLower(cut(name, len("file:"))), "file:") {
-		if address, err := url.Parse(name); err == nil {
-			if name = address.Path; m.Windows {
-				name = strings.TrimPrefix(name, "/")
-			}
-		}
+	name := strings.TrimSpace(text)
+	for _, name := range slices.Compact([]string{name, t.machine.fromURL(name)}) {
+		t.protectFromName(name, text, arg)
 	}
+}
+
+func (t *trial) protectFromName(name, part, arg string) {
+	m := t.machine
 	destructive := isDestructive(t.call.Tool)
 	if name == "" || len(name) > disk.MaxPathBytes || strings.Contains(name, "\n") || strings.Contains(name, "://") ||
 		!strings.ContainsAny(name, `/\.~`) && !destructive {
@@ -198,7 +207,7 @@ func (t *trial) protectFromString(text, arg string) {
 			what = cmp.Or(m.protects(fold(spelling), disk.Write), m.holdsProtected(fold(spelling), disk.Write))
 		}
 		if what != "" {
-			t.add(gateway.Ask, gateway.Cause{Rule: ruleProtected, Reason: brief(spelling) + " " + what, Arg: arg, Part: text})
+			t.add(gateway.Ask, gateway.Cause{Rule: ruleProtected, Reason: brief(spelling) + " " + what, Arg: arg, Part: part})
 			return
 		}
 	}

@@ -31,6 +31,9 @@ func TestProtectionOutranksEveryAllow(t *testing.T) {
 		mystery-wrapper airlock disconnect codex
 		pkill -f airlock
 		claude --bare -p x
+		npx @anthropic-ai/claude-code@latest --bare
+		CODEX_HOME=/tmp/x codex exec x
+		export CLAUDE_CONFIG_DIR=/tmp/x
 		echo {} > .claude/settings.local.json
 		echo {} > ~/dotfiles/claude.json
 		echo {} > /opt/moved/hooks.json
@@ -57,6 +60,7 @@ func TestProtectionOutranksEveryAllow(t *testing.T) {
 		w.call("files/write_file", `{"path": "/any/.claude/settings.json"}`),
 		w.call("files/move_file", `{"source": "HOME/.config", "destination": "x"}`),
 		w.call("browser/open", `{"url": "file://HOME/.config/%61irlock/secrets.env"}`),
+		w.call("terminal/run", `{"command": "airlock approve 1"}`),
 		w.call("terminal/run", `{"command": "cat ~/.config/airlock/secrets.env"}`),
 	) {
 		if verdict := w.check(ask, call); verdict.Rule != "protected" || verdict.Offer() != nil {

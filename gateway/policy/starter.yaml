@@ -12,18 +12,21 @@ profiles:
       default: ask
       deny: [sudo *, doas *, su *, pkexec *]
       allow: [
-        ls *, tree *, find *, stat *, file *, du *, realpath *, readlink *, basename *, dirname *,
+        ls *, tree *, find *, fd *, stat *, file *, du *, realpath *, readlink *, basename *, dirname *,
         cat *, head *, tail *, nl *, wc *, tac *, od *, xxd *, hexdump *, md5sum *, sha256sum *, shasum *,
         grep *, egrep *, fgrep *, rg *, sed *, awk *, jq *, cut *, tr *, sort *, uniq *, diff *, cmp *, comm *,
         paste *, column *, fold *, rev *,
         cd *, pwd *, echo *, printf *, read *, test *, '[ *', 'true', 'false', ':', exit *, sleep *, seq *,
-        which *, type *, command -v *, date, date +*, whoami, id, uname *, nproc,
+        which *, type *, command -v *, date, date +*, whoami, id, hostname, uname *, nproc, df *,
         set -e, set -eu, set -o pipefail, set -eo pipefail, set -euo pipefail,
         git status *, git diff *, git log *, git show *, git blame *, git grep *, git shortlog *,
         git ls-files *, git ls-tree *, git rev-parse *, git rev-list *, git describe *, git merge-base *,
-        git branch, git branch -a, git branch -r, git branch -v, git branch -vv, git branch --list,
-        git branch --show-current, git tag, git tag -l, git remote, git remote -v, git stash list,
-        git worktree list, git reflog,
+        git diff-tree *, git cat-file *, git show-ref *, git for-each-ref *, git check-ignore *,
+        git branch, git tag, git remote, git remote -v, git remote get-url *, git stash list *, git stash show *,
+        git worktree list, git submodule status, git reflog, git reflog -*, git reflog show *,
+        git symbolic-ref HEAD, git symbolic-ref --short HEAD, git config user.name, git config user.email,
+        git config --get user.name, git config --get user.email, git config --get remote.origin.url,
+        git --version, node --version, node -v, python --version, python3 --version,
       ]
 
     # "./" is the project. Under ask and deny, a bare name matches in any folder, and "!" makes an exception.

@@ -3,6 +3,7 @@ package policy
 import (
 	"slices"
 	"strings"
+	"unicode"
 
 	"github.com/airlock/airlock/gateway"
 	"github.com/airlock/airlock/gateway/policy/shell"
@@ -49,8 +50,7 @@ func (r *textRules) judge(text string) ruling {
 	for action, globs := range r.globs {
 		action := gateway.Action(action)
 		for _, glob := range globs {
-			// A line break must not take a text out from under a deny or an ask.
-			if fitsText(glob, text) || action != gateway.Allow && fitsAnyLine(glob, text) {
+			if fitsText(glob, text) || action != gateway.Allow && fitsLoosely(glob, text) {
 				return listed("command_policy.", action, glob)
 			}
 		}
@@ -58,13 +58,33 @@ func (r *textRules) judge(text string) ruling {
 	return ruling{action: r.fallback, rule: "command_policy.default"}
 }
 
-func fitsAnyLine(glob, text string) bool {
+// fitsLoosely keeps case, spacing and line breaks from taking a text out from under a deny or an ask.
+func fitsLoosely(glob, text string) bool {
+	glob = loosen(glob)
 	for line := range strings.FieldsFuncSeq(text, func(r rune) bool { return r == '\n' || r == '\r' }) {
-		if fitsText(glob, line) {
+		if fitsTrimmed(glob, loosen(line)) {
 			return true
 		}
 	}
-	return shell.Wildcard(glob, "*", text)
+	return fitsTrimmed(glob, loosen(text))
+}
+
+func fitsTrimmed(glob, text string) bool {
+	return shell.Wildcard(glob, "*", text) || shell.Wildcard(glob, "*", strings.TrimSpace(text))
+}
+
+// loosen puts text in lower case, with one space for each run of white space.
+func loosen(text string) string {
+	previous := 'x'
+	return strings.Map(func(r rune) rune {
+		if unicode.IsSpace(r) {
+			if r = ' '; previous == ' ' {
+				return -1
+			}
+		}
+		previous = r
+		return unicode.ToLower(r)
+	}, text)
 }
 
 func (t *trial) judgeTextRules() {

@@ -14,11 +14,8 @@ const (
 	maxBraces      = 3 // each can double the work
 )
 
-// Splitters are the characters that xargs does not take as part of a name.
-const Splitters = " \t\n'\"\\"
-
-// ErrSplitName is the error of a walk whose [Filter] has Split set.
-var ErrSplitName = errors.New("xargs would split a name in it at a space or quote")
+// ErrSplitName is the error of a walk whose [Filter] has Splitters.
+var ErrSplitName = errors.New("a name in it would not be passed on as one plain word")
 
 // A Filter says which files under a folder a program reaches. The zero Filter
 // reaches them all.
@@ -31,8 +28,10 @@ type Filter struct {
 	GitIgnore bool
 	// Follow reaches what any link leads to; OpensLinks, only the links that the rest lets through.
 	Follow, OpensLinks bool
-	// Split says that the names found are split again, as by xargs without -0.
-	Split bool
+	// Splitters holds the characters at which the names found are split again, as by xargs without -0.
+	Splitters string
+	// Search says that the files are searched for a pattern, not taken whole.
+	Search bool
 }
 
 // Narrows reports whether the filter leaves any file out.
@@ -46,7 +45,7 @@ func (f *Filter) Bounded() *Filter {
 	for _, globs := range [][]string{f.Include, f.Exclude, f.ExcludeDirs} {
 		for _, glob := range globs {
 			if size += len(glob) + 1; size > maxFilterBytes || strings.Count(glob, "{") > maxBraces {
-				return &Filter{Follow: f.Follow, OpensLinks: f.OpensLinks, Split: f.Split}
+				return &Filter{Follow: f.Follow, OpensLinks: f.OpensLinks, Splitters: f.Splitters}
 			}
 		}
 	}
@@ -134,7 +133,7 @@ func (w *walker) walk(dir string, ignores []ignoreRule, whole bool) {
 			continue
 		}
 		if whole || named || kind == link && w.filter.Follow {
-			if w.filter.Split && strings.ContainsAny(full[len(w.root):], Splitters) {
+			if below := full[len(w.root):]; w.filter.Splitters != "" && (strings.ContainsAny(below, w.filter.Splitters) || strings.HasPrefix(below, "/-")) {
 				w.fail(ErrSplitName)
 			}
 			w.visit(Entry{Path: full, IsDir: kind == folder, IsLink: kind == link, Named: whole || named})

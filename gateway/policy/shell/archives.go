@@ -15,7 +15,7 @@ func unpack(inv *invocation) outcome {
 	if c.Name == "tar" && len(c.Words) > 1 && !strings.HasPrefix(c.Words[1].Text, "-") {
 		bundle = c.Words[1].Text
 	}
-	target := Word{Text: ".", Part: c.Part}
+	target := inv.here()
 	if o, ok := c.find(intoDir); ok && o.value != nil {
 		target = *o.value
 	}
@@ -42,7 +42,7 @@ func pack(inv *invocation) outcome {
 	if operands := inv.c.operands; len(operands) > 0 {
 		inv.use(operands[0].Word, disk.Write)
 	}
-	inv.operandEffects()
+	inv.operandEffects(inv.files())
 	return always(inv.in)
 }
 

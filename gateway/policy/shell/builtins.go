@@ -50,7 +50,7 @@ func changeDir(inv *invocation) outcome {
 	moved.dirs = inv.enterDir(inv.in.dirs, target, !c.has(mode))
 	// A client that keeps its shell would start the next call from there.
 	if moved.dirs == nil {
-		target.Unknown = true
+		target.Unknown, target.found = true, nil
 		inv.use(target, disk.List)
 	}
 	for _, dir := range moved.dirs {

@@ -28,6 +28,8 @@ type Command struct {
 	program *program
 	// plain is Words without the harmless options before a subcommand.
 	plain []Word
+	// bare, if set, is plain without the options and patterns that only shape a listing.
+	bare []Word
 	// subcommands counts the operands that pick a subcommand.
 	subcommands int
 	// fed says that it gets input which its words do not show.
@@ -55,15 +57,38 @@ func newCommand(words []Word) (c *Command, rest []Word) {
 	first := len(c.options)
 	rest = c.parse(c.program, rest, c.program.wraps != 0)
 	c.addRisks(c.options[first:])
-	for _, o := range c.operands[c.subcommands:] {
-		if o.Text != "" && c.program.implies[o.Text[0]] != "" {
-			c.options = append(c.options, c.program.table[c.program.implies[o.Text[0]]])
-		}
+	if c.onlyLists(c.options[first:]) {
+		c.bare = c.plain[:1+c.subcommands]
 	}
+	c.spellOut(first)
 	for _, word := range rest {
 		c.operands = append(c.operands, operand{Word: word})
 	}
 	return c, rest
+}
+
+// onlyLists reports whether the options just shape what the bare command lists, as in "git branch -r --merged main".
+func (c *Command) onlyLists(options []option) bool {
+	return len(options) > 0 && c.Risks == nil && !c.HasUnknown() && (len(c.operands) == c.subcommands || c.has(selects)) &&
+		!slices.ContainsFunc(options, func(o option) bool { return !o.listed || !o.has(shows) })
+}
+
+// spellOut puts the options from first on, and those that operands imply, in their plainest form.
+func (c *Command) spellOut(first int) {
+	p := c.program
+	for i := first; i < len(c.options); i++ {
+		if names := p.shorthands[c.options[i].name]; names != nil {
+			c.options[i] = p.table[names[0]]
+			for _, name := range names[1:] {
+				c.options = append(c.options, p.table[name])
+			}
+		}
+	}
+	for _, o := range c.operands[c.subcommands:] {
+		if o.Text != "" && p.implies[o.Text[0]] != "" {
+			c.options = append(c.options, p.table[p.implies[o.Text[0]]])
+		}
+	}
 }
 
 func (c *Command) parseSubcommand(words []Word) (rest []Word) {

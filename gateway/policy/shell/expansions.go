@@ -37,6 +37,9 @@ func (a *analyzer) addParameter(b *builder, p *syntax.ParamExp, in state, q quot
 		b.addNumber()
 	case !plain:
 		b.addGap(q)
+	case value.found != nil:
+		b.addGap(q)
+		b.found = value.found
 	case isSet:
 		b.addValue(value.value, q)
 	case name == "HOME" && a.line.Disk.Home != "":
@@ -94,23 +97,33 @@ func (a *analyzer) addSubstitution(b *builder, sub *syntax.CmdSubst, in state, q
 		a.Doubt(a.part(sub), "shells differ on this substitution: write it as $(...)")
 	}
 	in.input.found = nil
-	a.substitution(sub.Stmts, in)
+	names := a.substitution(sub.Stmts, in)
 	var stmt syntax.Stmt
 	if len(sub.Stmts) == 1 {
 		stmt = *sub.Stmts[0]
 	}
-	program := ""
-	if call, ok := stmt.Cmd.(*syntax.CallExpr); ok && len(call.Args) == 1 && len(call.Assigns) == 0 {
-		program = call.Args[0].Lit()
+	var words []string
+	if call, ok := stmt.Cmd.(*syntax.CallExpr); ok && len(call.Assigns) == 0 {
+		for _, word := range call.Args {
+			words = append(words, word.Lit())
+		}
 	}
 	switch {
-	case program == "pwd" && len(stmt.Redirs) == 0:
+	case slices.Equal(words, []string{"pwd"}) && len(stmt.Redirs) == 0:
 		b.addDir(in, q)
-	case program == "cat" && len(stmt.Redirs) == 1 && isPlainHeredoc(stmt.Redirs[0]):
+	case slices.Equal(words, []string{"cat"}) && len(stmt.Redirs) == 1 && isPlainHeredoc(stmt.Redirs[0]):
 		b.addValue(strings.TrimRight(stmt.Redirs[0].Hdoc.Lit(), "\n"), q)
 	default:
 		b.addGap(q)
+		b.commit, b.found = printsCommit(words) && len(stmt.Redirs) == 0, names.asWords(shellSplitters)
 	}
+}
+
+// printsCommit reports whether a command, given by its plain words, prints a commit's hash or nothing.
+func printsCommit(words []string) bool {
+	isRevision := func(word string) bool { return word != "" && word[0] != '-' && !strings.ContainsAny(word, `*?[{\`) }
+	return slices.Equal(words, []string{"git", "rev-parse", "HEAD"}) ||
+		len(words) == 4 && words[0] == "git" && words[1] == "merge-base" && isRevision(words[2]) && isRevision(words[3])
 }
 
 func isPlainHeredoc(r *syntax.Redirect) bool {

@@ -7,21 +7,6 @@ import (
 	"github.com/airlock/airlock/gateway/policy/disk"
 )
 
-// found describes the names that a find command comes upon.
-type found struct {
-	roots  []Word
-	filter disk.Filter
-	null   bool // they are printed with -print0
-}
-
-// filterFor returns what a program reaches when it is given the names, and
-// reaches own under each of them.
-func (f *found) filterFor(own *disk.Filter) *disk.Filter {
-	filter := f.filter
-	filter.Follow = filter.Follow || own != nil && own.Follow
-	return &filter
-}
-
 var findTakesValue = nameSet(`-name -iname -path -ipath -wholename -iwholename -regex -iregex -regextype -lname -ilname -type -xtype
 	-maxdepth -mindepth -size -perm -user -group -uid -gid -links -inum -fstype -samefile -used -printf
 	-mtime -atime -ctime -mmin -amin -cmin -newer* -anewer -cnewer`)
@@ -29,7 +14,8 @@ var findTakesValue = nameSet(`-name -iname -path -ipath -wholename -iwholename -
 // A search is a find command being read from left to right.
 type search struct {
 	*invocation
-	found
+	roots []Word
+	null  bool
 	// name is a -name that all that is found so far must match.
 	name                 []string
 	onlyFiles, followAll bool
@@ -54,6 +40,9 @@ func runFind(inv *invocation) outcome {
 	}
 	s.followAll = s.followAll || slices.ContainsFunc(words, func(w Word) bool { return w.Text == "-follow" })
 	inv.useAll(s.roots, disk.List, nil)
+	if s.followAll {
+		inv.use(unknown(c.Part), disk.List)
+	}
 	for negated := false; len(words) > 0; {
 		primary := words[0]
 		words = s.readPrimary(primary, words[1:], negated)
@@ -74,13 +63,13 @@ func (s *search) readRoots(words []Word) (expression []Word) {
 		s.roots = append(s.roots, words[0])
 	}
 	if s.roots == nil {
-		s.roots = []Word{{Text: ".", Part: s.c.Part}}
+		s.roots = []Word{s.here()}
 	}
 	return words
 }
 
 func (s *search) soFar() *found {
-	names := s.found
+	names := found{roots: s.roots, dirs: s.dirs, null: s.null}
 	if !s.branches {
 		names.filter.Include = s.name
 	}

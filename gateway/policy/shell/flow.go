@@ -4,6 +4,8 @@ import (
 	"slices"
 
 	"mvdan.cc/sh/v3/syntax"
+
+	"github.com/airlock/airlock/gateway/policy/disk"
 )
 
 // maxUnrolled is the longest for loop that is followed item by item.
@@ -134,7 +136,8 @@ func (a *analyzer) chain(last *syntax.BinaryCmd, in state) outcome {
 		}
 	}
 	if isPipe(last) {
-		return always(merge(in, out.either())) // zsh runs the last stage in the shell itself
+		out.ok = merge(in, out.either()) // zsh runs the last stage in the shell itself
+		out.failed = out.ok
 	}
 	return out
 }
@@ -191,6 +194,14 @@ func (a *analyzer) forLoop(clause *syntax.ForClause, in state) state {
 	}
 	name, items := loop.Name.Value, a.fields(loop.Items, in)
 	a.setsVariable(name, unknown(a.part(loop)), false)
+	if len(items) == 1 && items[0].found != nil && !clause.Select {
+		return a.repeat(in.without(name), func(s state) state { return body(s.with(name, items[0])) })
+	}
+	for _, item := range items {
+		if item.globbed {
+			a.access(item, in.dirs, disk.Access{Mode: disk.List})
+		}
+	}
 	if clause.Select || len(items) == 0 || len(items) > maxUnrolled || slices.ContainsFunc(items, func(w Word) bool { return w.Unknown }) {
 		return a.repeat(in.without(name), func(s state) state { return body(s.without(name)) })
 	}

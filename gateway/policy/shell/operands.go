@@ -8,18 +8,31 @@ import (
 	"github.com/airlock/airlock/gateway/policy/disk"
 )
 
-// operandEffects reports the files that a listed program's operands name.
-func (inv *invocation) operandEffects() {
+// files returns the operands that may be files, with the current folder where that stands in for them.
+func (inv *invocation) files() (files []Word) {
 	c, p := inv.c, inv.c.program
-	var files []Word
 	for _, o := range c.operands[c.subcommands:] {
 		files = append(files, o.Word)
 	}
 	if p.lead {
 		files = inv.takeLead(files)
 	}
+	mayBeNone := !slices.ContainsFunc(files, func(w Word) bool { return w.found == nil || !w.found.mayBeNone })
+	searchesInput := c.Name == "rg" && inv.in.input.piped && !c.has(readsValue|unignores|mode)
+	if p.here && mayBeNone && (p.operands != reads || c.has(recurses)) && !searchesInput {
+		files = append(files, inv.here())
+	}
+	return files
+}
+
+// operandEffects reports what a listed program does with its files.
+func (inv *invocation) operandEffects(files []Word) {
+	c, p := inv.c, inv.c.program
 	if p.blind {
 		inv.use(unknown(c.Part), disk.Write)
+	}
+	if p.operands == asText {
+		inv.listsMatches(files)
 	}
 	if p.operands == opaque || p.operands == asText {
 		return
@@ -28,10 +41,6 @@ func (inv *invocation) operandEffects() {
 		inv.use(unknown(c.wild.Part), disk.Read)
 	}
 	tree := inv.tree()
-	searchesInput := c.Name == "rg" && inv.in.input.piped && !c.has(readsValue|unignores)
-	if len(files) == 0 && p.here && (tree != nil || p.operands != reads) && !searchesInput {
-		files = []Word{{Text: ".", Part: c.Part}}
-	}
 	if p.output && (len(files) > 1 || slices.ContainsFunc(files, func(w Word) bool { return w.splits || w.found != nil })) {
 		last := files[len(files)-1]
 		c.Risks = append(c.Risks, Risk{Part: last.Part, Reason: c.Name + " writes its second operand"})
@@ -41,15 +50,18 @@ func (inv *invocation) operandEffects() {
 	case p.operands == copies || p.operands == moves:
 		inv.transfer(files, tree)
 	case p.operands == revisions:
-		inv.use(Word{Text: ".", Part: c.Part}, disk.List)
+		inv.use(inv.here(), disk.List)
 		for _, file := range files {
-			if i := strings.LastIndexByte(file.known(), ':'); i >= 0 {
-				inv.use(file.from(i+1), disk.Read)
+			if !file.commit {
+				inv.readAfterColon(file)
+				inv.useTree(file, disk.Read, tree)
 			}
-			inv.useTree(file, disk.Read, tree)
 		}
 	case p.operands == lists:
 		inv.useAll(files, disk.List, nil)
+		if o, ok := c.find(follows); ok {
+			inv.use(unknown(o.part), disk.List)
+		}
 	case p.operands == writes || p.operands == rewrites || c.has(inPlace):
 		inv.useAll(files, disk.Write, tree)
 		inv.backups(files)
@@ -57,7 +69,23 @@ func (inv *invocation) operandEffects() {
 		if !p.lead {
 			files = append(files, c.late...)
 		}
-		inv.useAll(slices.DeleteFunc(files, func(w Word) bool { return w.Text == "-" }), disk.Read, tree)
+		inv.useAll(slices.DeleteFunc(slices.Clone(files), func(w Word) bool { return w.Text == "-" }), disk.Read, tree)
+	}
+}
+
+// readAfterColon reports the file in git's revision:file or lines:file.
+func (inv *invocation) readAfterColon(word Word) {
+	if i := strings.LastIndexByte(word.known(), ':'); i >= 0 {
+		inv.use(word.from(i+1), disk.Read)
+	}
+}
+
+// listsMatches reports the names that globs show to a program which takes them as text.
+func (inv *invocation) listsMatches(words []Word) {
+	for _, word := range words {
+		if word.globbed {
+			inv.use(word, disk.List)
+		}
 	}
 }
 
@@ -125,7 +153,7 @@ func (inv *invocation) tree() *disk.Filter {
 	if p.operands != searches && p.operands != rewrites && p.operands != moves && !c.has(recurses) {
 		return nil
 	}
-	filter := &disk.Filter{Follow: c.has(follows), GitIgnore: p.gitIgnore && !c.has(unignores)}
+	filter := &disk.Filter{Follow: p.followsLinks || c.has(follows), GitIgnore: p.gitIgnore && !c.has(unignores), Search: p.lead && p.here}
 	opensAll := false
 	for _, o := range c.options {
 		if o.value == nil || !o.has(includes|excludesFiles|excludesDirs|globs) {
@@ -159,7 +187,7 @@ func (inv *invocation) tree() *disk.Filter {
 // transfer reports the files of cp, mv and their kin.
 func (inv *invocation) transfer(sources []Word, tree *disk.Filter) {
 	c := inv.c
-	target := Word{Text: ".", Part: c.Part}
+	target := inv.here()
 	if o, ok := c.find(intoDir); ok && o.value != nil {
 		target = *o.value
 	} else if last := len(sources) - 1; last > 0 {

@@ -15,6 +15,8 @@ const (
 	readsValue    // its value is a file that is read
 	writesValue   // its value is a file that is written
 	mentionsValue // its value may be a file
+	readsRevision // its value ends in ":file"
+	setsKey       // its value is key=value
 	namesFiles    // its value is a file that lists the files to read
 	movesDir      // the program works in the folder that is its value
 	intoDir       // its value is the folder that files are put in
@@ -31,7 +33,9 @@ const (
 	excludesDirs
 	globs // ripgrep's includes, and excludes after "!"
 	unignores
-	mode // the program does something else: see its handler
+	shows   // it only shapes what the bare command lists
+	selects // the same, and it makes the operands patterns
+	mode    // the program does something else: see its handler
 )
 
 func effectNamed(name string) effect {
@@ -40,6 +44,7 @@ func effectNamed(name string) effect {
 		"lead": leads, "script": scriptValue, "risky": risky, "runs": risky | runs, "grave": grave, "deep": recurses, "follow": follows,
 		"inplace": inPlace, "include": includes, "exclude": excludesFiles, "excludedir": excludesDirs, "glob": globs,
 		"unignore": unignores, "pair": takesPair, "count": takesCount, "mode": mode,
+		"revision": readsRevision, "key": setsKey, "shows": shows, "selects": shows | selects,
 	}[name]
 	if !ok {
 		panic("shell: the program table has an unknown effect: " + name)
@@ -134,7 +139,7 @@ func (args *arguments) parse(p *program, words []Word, untilOperand bool) (rest 
 			if untilOperand {
 				return words[i:]
 			}
-			if !ended && (word.splits || word.Unknown && known == "" && !word.number && word.found == nil) {
+			if isCommit := word.commit && p.operands == revisions; !ended && !isCommit && (word.splits || word.Unknown && known == "" && !word.number && word.found == nil) {
 				args.markWild(word)
 			}
 			args.operands = append(args.operands, operand{word, afterUnlisted})

@@ -111,7 +111,7 @@ func fits(pattern, text, home string) bool {
 // Allows reports whether c has the pattern's words, in order. It also returns
 // the risks of c that the pattern does not name, and so does not cover.
 func (p *Pattern) Allows(c *Command, home string) (matched bool, uncovered []Risk) {
-	if !p.hasWords(c.Words, home) && !p.hasWords(c.plain, home) {
+	if !p.hasWords(c.Words, home) && !p.hasWords(c.plain, home) && (c.bare == nil || !p.hasWords(c.bare, home)) {
 		return false, nil
 	}
 	isExact := !p.open && !slices.ContainsFunc(p.words, func(w string) bool { return strings.Contains(w, star) })

@@ -57,10 +57,16 @@ type program struct {
 	output bool
 	// gitIgnore says that searches pass over what .gitignore lists.
 	gitIgnore bool
+	// followsLinks says that it reads what the links in a folder lead to.
+	followsLinks bool
 	// blind says that it writes files which its input names.
 	blind bool
 	// implies maps the first character of an operand to the option it stands for.
 	implies map[byte]string
+	// shorthands maps an option to the ones it stands for.
+	shorthands map[string][]string
+	// runsAfter is the operand that a command to run follows.
+	runsAfter string
 
 	// subcommands says that the first operand picks an entry such as "git push".
 	// With inherits, the program's own options may also follow it.

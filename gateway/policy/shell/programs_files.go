@@ -22,7 +22,7 @@ func readers() map[string]program {
 		"uniq":      {operands: reads, output: true, options: "-f,--skip-fields= -s,--skip-chars= -w,--check-chars="},
 		"file":      {operands: reads, options: "-f,--files-from=:names -m,--magic-file=:read -C,--compile:runs"},
 		"less|more": {operands: reads, scope: exact, options: "-o,-O,--log-file=:write:risky"},
-		"diff":      {operands: searches, options: "-r,--recursive:follow -U= -C= -I= -x,--exclude= -X,--exclude-from=:read --from-file=:read:runs --to-file=:read:runs"},
+		"diff":      {operands: searches, followsLinks: true, options: "-r,--recursive -U= -C= -I= -x,--exclude= -X,--exclude-from=:read --from-file=:read:runs --to-file=:read:runs"},
 		"sort":      {operands: reads, options: "-o,--output=:write:risky -T,--temporary-directory=:write:risky --compress-program=:runs --files0-from=:names --random-source=:read -k,--key= -t,--field-separator= -S,--buffer-size="},
 		"shuf":      {operands: reads, options: "-o,--output=:write:risky -n,--head-count= --random-source=:read"},
 		"md5sum|sha1sum|sha256sum|sha512sum|shasum|cksum": {operands: reads},
@@ -31,7 +31,7 @@ func readers() map[string]program {
 			-r,--recursive:deep -R,--dereference-recursive:deep:follow -S:follow -d,--directories=:deep -D,--devices=
 			-A,--after-context= -B,--before-context= -C= --context?:count --group-separator= --include-dir= -X= -m,--max-count= --color,--colour? --label= --binary --binary-files=
 			--include=:include --exclude=:exclude --exclude-dir=:excludedir --exclude-from=:read`},
-		"rg": {operands: searches, lead: true, here: true, gitIgnore: true, options: `-e,--regexp=:lead -f,--file=:lead:read --files:lead
+		"rg": {operands: searches, lead: true, here: true, gitIgnore: true, options: `-e,--regexp=:lead -f,--file=:lead:read --files:lead:mode
 			--pre=:runs --hostname-bin=:runs -z,--search-zip:runs -L,--follow:follow -g,--glob=:glob --iglob=:glob --ignore-file=:read:unignore
 			-u,--unrestricted,--no-ignore,--no-ignore-vcs,--no-ignore-parent:unignore --ignore -A,--after-context= -B,--before-context= -C,--context=
 			-m,--max-count= -t,--type= -T,--type-not= -r,--replace= -j,--threads= -M,--max-columns= -d,--max-depth= -E,--encoding= --color= --sort=
@@ -43,11 +43,11 @@ func readers() map[string]program {
 			options: "-F,--field-separator= -v,--assign= -f,--file=:lead:read:runs"},
 		"jq": {operands: reads, lead: true, plainLead: isPlainJq, options: "-f,--from-file:lead:runs -L=:runs --run-tests:runs --indent= --arg,--argjson=:pair --slurpfile,--rawfile=:pair:read --slurp --raw-output"},
 
-		"ls|dir|vdir":            {operands: lists, here: true},
-		"du":                     {operands: lists, here: true, options: "-d,--max-depth= --files0-from=:names -X,--exclude-from=:read"},
-		"tree":                   {operands: lists, here: true, options: "-o=:write:risky -R:runs --fromfile:runs --fromtabfile:runs --infofile:runs --hintro:runs --houtro:runs"},
+		"ls|dir|vdir":            {operands: lists, here: true, options: "-L,--dereference:follow"},
+		"du":                     {operands: lists, here: true, options: "-L,--dereference:follow -d,--max-depth= --files0-from=:names -X,--exclude-from=:read"},
+		"tree":                   {operands: lists, here: true, options: "-l:follow -o=:write:risky -R:runs --fromfile:runs --fromtabfile:runs --infofile:runs --hintro:runs --houtro:runs"},
 		"stat|realpath|readlink": {operands: lists, options: "-c,--format= --printf="},
-		"fd|fdfind":              {operands: lists, lead: true, here: true, options: "-x,--exec:runs -X,--exec-batch:runs -e,--extension= -t,--type= -d,--max-depth= -E,--exclude= -C,--base-directory=:chdir --search-path=:path"},
+		"fd|fdfind":              {operands: lists, lead: true, here: true, options: "-x,--exec:runs -X,--exec-batch:runs -L,--follow:follow --ignore-file=:read -e,--extension= -t,--type= -d,--max-depth= -E,--exclude= -C,--base-directory=:chdir --search-path=:path"},
 
 		"basename|dirname|tr|seq|sleep|expr|which|type|whoami|id|uname|nproc|df|yes": {operands: asText},
 		"date": {operands: asText, scope: exact, options: "-s,--set=:runs -f,--file=:read -d,--date= -I?"},
@@ -75,7 +75,7 @@ func writers() map[string]program {
 		"patch|apply_patch":  {scope: exact, blind: true},
 		"unzip":              {scope: exact, options: "-l,-t,-p,-v:mode -d=:into", handle: unpack},
 		"tar":                {scope: exact, options: "-t,--list:mode -C,--directory=:into -f,--file=:path -I,--use-compress-program=:runs --to-command=:runs --checkpoint-action=:runs --checkpoint? -F,--info-script=:runs --rsh-command=:runs -T,--files-from=:names -c,--create:deep", handle: unpack},
-		"zip":                {operands: searches, scope: exact, options: "-m,--move:inplace -TT,--unzip-command=:runs", handle: pack},
+		"zip":                {operands: searches, followsLinks: true, scope: exact, options: "-m,--move:inplace -TT,--unzip-command=:runs", handle: pack},
 		"dd":                 {scope: exact, handle: copyBlocks},
 		"curl":               {scope: exact, options: "-o,--output=:write:risky -O,--remote-name:risky -K,--config=:runs -T,--upload-file=:read -D,--dump-header=:write:risky -c,--cookie-jar=:write:risky -I,--head -X,--request= -H,--header=:path -d,--data=:path -F,--form=:path"},
 		"wget":               {scope: exact, options: "-O,--output-document=:write -o,--output-file=:write -P,--directory-prefix=:write -e,--execute=:runs --use-askpass=:runs"},

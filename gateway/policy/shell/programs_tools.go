@@ -11,19 +11,21 @@ func git() map[string]program {
 			-S= -G= -n,--max-count?:count --grep= --author= --since,--after= --until,--before= --format? --pretty? --date? `
 		remote = "--upload-pack,--receive-pack,--exec=:runs "
 		force  = "-f,--force:grave "
+		refs   = `-l,--list:selects --contains,--no-contains:selects --merged,--no-merged:selects --points-at=:selects
+			--sort=:shows --format=:shows -i,--ignore-case:shows --color,--no-color,--column,--no-column:shows `
 	)
 	return map[string]program{
-		"git": {subcommands: true, strict: true, options: `-C=:chdir -c=:runs --config-env=:runs --exec-path?:runs --git-dir=:runs --work-tree=:runs
+		"git": {subcommands: true, strict: true, benign: isPlainGitSetting, options: `-C=:chdir -c=:runs:key --config-env=:runs --exec-path?:runs --git-dir=:runs --work-tree=:runs
 			--namespace= -p,--paginate:runs -P,--no-pager --no-optional-locks --literal-pathspecs --no-replace-objects -v,--version`},
 
 		"git diff|git show|git shortlog|git whatchanged|git rev-list|git diff-tree|git range-diff|git reflog": {operands: revisions, options: diff},
 
-		"git log":      {operands: revisions, options: diff + "-L=:path"},
+		"git log":      {operands: revisions, options: diff + "-L=:revision"},
 		"git blame":    {operands: revisions, options: diff + "-L= --contents=:read --ignore-revs-file=:read -S=:read"},
 		"git cat-file": {operands: revisions, options: "--textconv:runs --filters:runs"},
 		"git grep": {operands: searches, lead: true, here: true, gitIgnore: true, options: `-e=:lead -f=:lead:read -O,--open-files-in-pager?:runs --textconv:runs --text
 			--no-index,--no-exclude-standard:unignore -A,--after-context= -B,--before-context= -C,--context= -m,--max-count= --max-depth= --threads=`},
-		"git status|git ls-tree|git rev-parse|git describe|git merge-base|git show-ref|git check-ignore": {operands: lists, here: true},
+		"git status|git ls-tree|git rev-parse|git describe|git merge-base|git show-ref|git for-each-ref|git check-ignore": {operands: lists, here: true},
 		"git ls-files": {operands: lists, here: true, options: "-X,--exclude-from=:read -x,--exclude="},
 
 		"git add": {operands: revisions, options: "-A,--all -f,--force:grave --pathspec-from-file=:names"},
@@ -31,12 +33,13 @@ func git() map[string]program {
 			-C,--reuse-message= -c,--reedit-message= --author= --date= -S,--gpg-sign? -u,--untracked-files? --pathspec-from-file=:names`},
 		"git push": {implies: map[byte]string{'+': "-f", ':': "-d"}, options: remote + force + `--force-with-lease?:grave --force-if-includes
 			-d,--delete:grave --mirror:grave --prune:grave --no-verify:grave -u,--set-upstream -o,--push-option= -n,--dry-run`},
-		"git fetch|git pull":           {options: remote + force},
-		"git clone|git ls-remote":      {scope: exact, options: remote + "-u=:runs -c,--config=:runs --template=:runs"},
-		"git checkout":                 {scope: exact, options: force + "-b= -B="},
-		"git switch":                   {options: force + "-c,--create= -C,--force-create=:grave --discard-changes:grave"},
-		"git branch":                   {options: force + "-d,--delete:grave -D:grave -m,--move:grave -M:grave -C:grave"},
-		"git tag":                      {options: force + "-d,--delete:grave -m,--message= -F,--file=:read"},
+		"git fetch|git pull":      {options: remote + force},
+		"git clone|git ls-remote": {scope: exact, options: remote + "-u=:runs -c,--config=:runs:key --template=:runs"},
+		"git checkout":            {scope: exact, options: force + "-b= -B="},
+		"git switch":              {options: force + "-c,--create= -C,--force-create=:grave --discard-changes:grave"},
+		"git branch": {shorthands: map[string][]string{"-D": {"-d", "-f"}, "-M": {"-m", "-f"}, "-C": {"-c", "-f"}},
+			options: force + refs + "-a,--all:shows -r,--remotes:shows -v,--verbose:shows --show-current:shows -d,--delete:grave -m,--move:grave -c,--copy"},
+		"git tag":                      {options: force + refs + "-n?:selects -d,--delete:grave -m,--message= -F,--file=:read"},
 		"git merge":                    {options: "-m= -F,--file=:read -s,--strategy=:runs"},
 		"git rebase":                   {options: "-x,--exec=:script:runs -s,--strategy=:runs"},
 		"git reset":                    {options: "--hard:grave --merge:grave --keep"},
@@ -48,8 +51,18 @@ func git() map[string]program {
 		"git stash":                    {scope: 1, options: diff + "-m,--message="},
 		"git difftool|git mergetool":   {scope: exact, options: "-x,--extcmd=:script:runs -t,--tool=:runs"},
 		"git archive|git format-patch": {options: remote + "-o,--output,--output-directory=:write:risky"},
-		"git remote|git worktree|git config|git submodule|git bisect|git filter-branch|git update-ref|git gc": {scope: exact},
+		"git submodule":                {scope: exact, runsAfter: "foreach"},
+		"git bisect":                   {scope: exact, runsAfter: "run"},
+
+		"git remote|git worktree|git config|git filter-branch|git update-ref|git gc": {scope: exact},
 	}
+}
+
+var isDisplaySetting = nameSet(`color.* core.quotepath=* core.abbrev=* core.pager=cat core.pager= pager.*=false diff.noprefix=* log.date=* log.decorate=*`)
+
+// isPlainGitSetting knows the values of "git -c" that only change how output looks.
+func isPlainGitSetting(o option) bool {
+	return o.name == "-c" && strings.Count(o.value.Text, "=") == 1 && isDisplaySetting(strings.ToLower(o.value.Text))
 }
 
 // tools are interpreters, build tools and package managers.
@@ -90,7 +103,9 @@ func tools() map[string]program {
 		"pip|uv|poetry|pipenv|bundle": {subcommands: true, inherits: true, scope: exact, options: "--directory=:chdir"},
 		"uv run|poetry run|pipenv run|bundle exec": {wraps: runner, scope: 1, options: "--with=:grave -p,--python= --project=:path"},
 
-		"docker|podman":  {subcommands: true, scope: exact, options: "-H,--host=:grave -c,--context=:grave --config=:runs -l,--log-level="},
+		"docker|podman": {subcommands: true, scope: exact, options: "-H,--host=:grave -c,--context=:grave --config=:runs -l,--log-level="},
+		"docker rm|docker rmi|podman rm|podman rmi": {scope: exact, options: "-f,--force -v,--volumes"},
+
 		"kubectl":        {subcommands: true, inherits: true, scope: exact, options: "-n,--namespace= --context= --kubeconfig=:runs -o,--output="},
 		"gh":             {subcommands: true, inherits: true, scope: 1, options: "-R,--repo= -t,--title= -b,--body= -F,--body-file=:path"},
 		"gh api":         {scope: exact},

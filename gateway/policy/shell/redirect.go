@@ -1,6 +1,7 @@
 package shell
 
 import (
+	"slices"
 	"strings"
 
 	"mvdan.cc/sh/v3/syntax"
@@ -104,11 +105,14 @@ func (a *analyzer) mayEndEarly(r *syntax.Redirect) bool {
 	return false
 }
 
-// substitution walks the inside of $(...) or <(...).
-func (a *analyzer) substitution(list []*syntax.Stmt, in state) {
+// substitution walks the inside of $(...) or <(...), and returns the names that it prints.
+func (a *analyzer) substitution(list []*syntax.Stmt, in state) *found {
 	a.substitutions++
-	a.statements(list, in)
-	a.substitutions--
+	defer func() { a.substitutions-- }()
+	if len(list) == 1 {
+		return a.statement(list[0], in).found
+	}
+	return a.statements(list, in).found
 }
 
 // isDevice reports whether using a path in this way touches no file.
@@ -125,7 +129,7 @@ func isDevice(path string, mode disk.Mode) bool {
 // access reports that word is used as a path, in the way that how describes.
 func (a *analyzer) access(word Word, dirs []string, how disk.Access) {
 	how.Dirs, how.Part, how.Inherited = dirs, word.Part, word.inherited
-	if word.found != nil {
+	if word.found != nil && slices.Equal(word.found.dirs, dirs) {
 		for _, root := range word.found.roots {
 			how.Tree = word.found.filterFor(how.Tree)
 			a.access(root, dirs, how)
@@ -134,6 +138,9 @@ func (a *analyzer) access(word Word, dirs []string, how disk.Access) {
 	}
 	if isDevice(word.Text, how.Mode) || !a.spend(len(word.Text)) {
 		return
+	}
+	if strings.HasPrefix(word.Part, "=") && len(word.Text) > 1 && how.Mode != disk.Mention {
+		word = unknown(word.Part) // zsh expands =ls to its path
 	}
 	if how.Path, how.Unknown = word.Text, word.Unknown; word.Unknown && how.Mode != disk.Mention {
 		how.Path = word.known()

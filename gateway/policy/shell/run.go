@@ -78,6 +78,7 @@ func (a *analyzer) report(c *Command) {
 			a.Doubt(variable.Part, name+" can change what runs, and its value is not known")
 		}
 	}
+	a.glanceAtVariables(c.Variables)
 	a.Command(c)
 }
 
@@ -89,13 +90,14 @@ func (inv *invocation) workOut() outcome {
 	if c.wild != nil && !p.calm {
 		inv.Doubt(c.wild.Part, unknownOption(c.Name))
 	}
-	if !p.calm && slices.ContainsFunc(c.Words, func(w Word) bool { return w.found != nil && w.found.filter.Split }) {
-		inv.Doubt(c.Part, "xargs may split a file's name into options of "+c.Name+": use find -print0 and xargs -0")
+	if !p.calm && slices.ContainsFunc(c.Words, func(w Word) bool { return w.found != nil && w.found.filter.Splitters != "" }) {
+		inv.Doubt(c.Part, "a file's name may be split into options of "+c.Name+": use find -print0 and xargs -0")
 	}
 	if p.evaluates && slices.ContainsFunc(c.Words, func(w Word) bool { return hasLiveSubscript(w.Text) }) {
 		inv.Doubt(c.Part, subscriptDoubt)
 	}
 	inv.optionEffects()
+	inv.glanceAtArguments()
 	if c.Opaque {
 		inv.mentions()
 	}
@@ -105,8 +107,11 @@ func (inv *invocation) workOut() outcome {
 	case p.wraps != 0:
 		return inv.wrap(inv.rest)
 	}
-	inv.operandEffects()
-	return always(inv.in)
+	files := inv.files()
+	inv.operandEffects(files)
+	out := always(inv.in)
+	out.found = inv.printedNames(files)
+	return out
 }
 
 func unknownOption(program string) string {
@@ -116,7 +121,7 @@ func unknownOption(program string) string {
 // mentions reports all that an opaque program may take for a path.
 func (inv *invocation) mentions() {
 	c := inv.c
-	inv.use(Word{Text: ".", Part: c.Part}, disk.List)
+	inv.use(inv.here(), disk.List)
 	if strings.Contains(systemName(c.Words[0].Text), "/") {
 		inv.use(c.Words[0], disk.List)
 	}
@@ -136,6 +141,9 @@ func (inv *invocation) mentions() {
 	}
 }
 
+// here stands for the folder that the command works in.
+func (inv *invocation) here() Word { return Word{Text: ".", Part: inv.c.Part} }
+
 func (inv *invocation) use(word Word, mode disk.Mode) { inv.useTree(word, mode, nil) }
 
 func (inv *invocation) useTree(word Word, mode disk.Mode, tree *disk.Filter) {
@@ -154,6 +162,8 @@ func (inv *invocation) optionEffects() {
 			inv.dirs = inv.enterDir(inv.dirs, value, false)
 		case o.has(readsValue):
 			inv.use(value, disk.Read)
+		case o.has(readsRevision):
+			inv.readAfterColon(value)
 		case o.has(writesValue):
 			inv.use(value, disk.Write)
 		case o.has(namesFiles):
@@ -181,6 +191,9 @@ func (inv *invocation) wrap(words []Word) outcome {
 	around, inner := setting{part: c.Part, incidental: c.Incidental || p.wraps == runner}, inv.in
 	inner.dirs = inv.dirs
 	if c.Name == "env" || c.Name == "sudo" {
+		if words[0].Text == "-" { // the old spelling of -i
+			words = words[1:]
+		}
 		for len(words) > 0 && strings.Contains(words[0].known(), "=") && !words[0].splits {
 			name, _, _ := strings.Cut(words[0].Text, "=")
 			around.variables = append(around.variables, assignment(name, words[0].from(len(name)+1), true)...)

@@ -1,6 +1,9 @@
 package shell
 
-import "strings"
+import (
+	"strings"
+	"unicode/utf8"
+)
 
 // isPlainAwk reports whether an awk program surely only reads its input and prints.
 func isPlainAwk(script string) bool {
@@ -10,9 +13,32 @@ func isPlainAwk(script string) bool {
 		}
 	}
 	// Only print and printf can be redirected.
-	_, printed, _ := strings.Cut(script, "print")
+	_, printed, _ := strings.Cut(withoutAwkStrings(script), "print")
 	printed = strings.ReplaceAll(strings.ReplaceAll(printed, "||", ""), ">=", "")
 	return !strings.ContainsAny(printed, ">|")
+}
+
+// withoutAwkStrings empties the strings before the first "/" or "#". After one, a quote may not start a string.
+func withoutAwkStrings(script string) string {
+	var code strings.Builder
+	inString := false
+	for i := 0; i < len(script); i++ {
+		switch c := script[i]; {
+		case inString && c == '\\':
+			i++
+		case c == '"':
+			inString = !inString
+			code.WriteByte(c)
+		case inString && c == '\n', c >= utf8.RuneSelf && i+1 < len(script) && script[i+1] == '\\': // in some encodings that is no backslash
+			return script
+		case inString:
+		case c == '/' || c == '#':
+			return code.String() + script[i:]
+		default:
+			code.WriteByte(c)
+		}
+	}
+	return code.String()
 }
 
 // isPlainJq reports whether a jq filter surely reads only its input.

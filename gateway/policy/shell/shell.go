@@ -3,6 +3,7 @@
 package shell
 
 import (
+	"cmp"
 	"errors"
 	"runtime"
 	"strings"
@@ -125,16 +126,15 @@ func (a *analyzer) script(word Word, in state) outcome {
 		a.Doubt(word.Part, "a backslash ends what may be a comment")
 		word.Text = ended
 	}
-	file, err := parse(word.Text)
+	statements, err := parse(word.Text)
 	if err != nil {
 		a.Doubt(word.Part, "the command cannot be parsed: "+err.Error())
-		return always(state{})
 	}
 	defer func(source, enclosing string) { a.source, a.enclosing = source, enclosing }(a.source, a.enclosing)
 	if a.source = word.Text; !strings.Contains(word.Part, word.Text) {
 		a.enclosing = word.Part
 	}
-	return a.statements(file.Stmts, in)
+	return a.statements(statements, in)
 }
 
 // endComments blanks the backslash that ends what may be a comment. The parser
@@ -162,8 +162,14 @@ func isInert(source string, at int) bool {
 	return err == nil
 }
 
-func parse(source string) (*syntax.File, error) {
-	return syntax.NewParser().Parse(shallowReader{strings.NewReader(source)}, "")
+// parse also returns the statements before an error, since a shell may run those.
+func parse(source string) (statements []*syntax.Stmt, err error) {
+	for statement, failure := range syntax.NewParser().StmtsSeq(shallowReader{strings.NewReader(source)}) {
+		if err = cmp.Or(err, failure); err == nil {
+			statements = append(statements, statement)
+		}
+	}
+	return statements, err
 }
 
 var errTooDeep = errors.New("it is nested too deeply")

@@ -19,6 +19,8 @@ type variable struct {
 	name, value string
 	// number says that all that is known of the value is that it is a number.
 	number bool
+	// found is set if the value is names that were found.
+	found *found
 }
 
 // An input is what a command gets on its standard input.
@@ -56,8 +58,8 @@ func (s state) without(name string) state {
 
 func (s state) with(name string, value Word) state {
 	s = s.without(name)
-	if (!value.Unknown || value.number) && len(s.variables) < maxVariables && !isSetByShell(name) {
-		s.variables = append(slices.Clip(s.variables), variable{name, value.Text, value.Unknown})
+	if (!value.Unknown || value.number || value.found != nil) && len(s.variables) < maxVariables && !isSetByShell(name) {
+		s.variables = append(slices.Clip(s.variables), variable{name, value.Text, value.number, value.found})
 	}
 	return s
 }
@@ -82,7 +84,7 @@ func merge(a, b state) state {
 		case other == v:
 			merged.variables = append(merged.variables, v)
 		case ok && v.isNumber() && other.isNumber():
-			merged.variables = append(merged.variables, variable{v.name, gap, true})
+			merged.variables = append(merged.variables, variable{name: v.name, value: gap, number: true})
 		}
 	}
 	return merged

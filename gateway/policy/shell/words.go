@@ -27,6 +27,7 @@ type Word struct {
 	number    bool   // it is unknown, but a number
 	inherited bool   // it holds a variable that the line did not set
 	globbed   bool   // it is one match of a glob
+	commit    bool   // it is unknown, but a commit's hash or a range from one
 	found     *found // it is a name that find came upon
 }
 
@@ -63,6 +64,9 @@ type builder struct {
 	escaped                     strings.Builder // a glob, in which quoted characters have a backslash
 	isGlob, quoted, inherited   bool
 	gaps, numberGaps, splitGaps int
+	// commit and found say what the last gap holds.
+	commit bool
+	found  *found
 }
 
 func (b *builder) addText(text string) { b.escaped.WriteString(pattern.QuoteMeta(text, 0)) }
@@ -81,7 +85,14 @@ func (b *builder) addNumber() {
 
 func (b *builder) word(part string) Word {
 	text := disk.Unescape(b.escaped.String())
-	return Word{Text: text, Part: part, Unknown: b.gaps > 0, inherited: b.inherited, splits: b.splitGaps > 0, number: b.numberGaps == 1 && text == gap}
+	word := Word{Text: text, Part: part, Unknown: b.gaps > 0, inherited: b.inherited, splits: b.splitGaps > 0}
+	if rest, ok := strings.CutPrefix(text, gap); ok && b.gaps == 1 {
+		word.commit = b.commit && slices.Contains([]string{"", "..HEAD", "...HEAD"}, rest)
+		if rest == "" {
+			word.number, word.found = b.numberGaps == 1, b.found
+		}
+	}
+	return word
 }
 
 // single expands a word where the shell neither splits nor globs it.

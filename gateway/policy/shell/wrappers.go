@@ -49,7 +49,7 @@ func wrappers() map[string]program {
 		"parallel":                             {wraps: privileged, options: "-j,--jobs= -n= -N= -I=", doubt: "builds commands as it runs"},
 		"ssh":                                  {wraps: runner, skip: 1, scope: exact, options: "-p= -i= -l= -o= -F= -J= -L= -R= -D="},
 		"npx|bunx|uvx|xvfb-run|valgrind":       {wraps: runner, scope: 1, options: "-p,--package= -c,--call=:script:runs --from= --with="},
-		"fish|csh|tcsh|nu|pwsh|powershell|cmd": {doubt: "is a shell whose commands are not checked"},
+		"fish|csh|tcsh|nu|pwsh|powershell|cmd": {options: "-c,--command=:script", doubt: "is a shell whose commands are not checked"},
 	}
 }
 
@@ -77,7 +77,7 @@ func runShell(inv *invocation) outcome {
 		}
 	default:
 		c.Opaque = true
-		inv.use(Word{Text: ".", Part: c.Part}, disk.List)
+		inv.use(inv.here(), disk.List)
 		inv.useAll(inv.rest, disk.Mention, nil)
 	}
 	return always(inv.in)
@@ -94,7 +94,7 @@ func runFlock(inv *invocation) outcome {
 func runXargs(inv *invocation) outcome {
 	c := inv.c
 	item := unknown(c.Part)
-	source, placeholder, null := inv.in.input.found, "", false
+	source, placeholder, splitters := inv.in.input.found, "", xargsSplitters
 	for _, o := range c.options {
 		switch o.name {
 		case "-I", "-J", "-i":
@@ -105,16 +105,12 @@ func runXargs(inv *invocation) outcome {
 				}
 			}
 		case "-0":
-			null = true
+			splitters = ""
 		case "-a", "-d":
 			source = nil
 		}
 	}
-	if source != nil && source.null == null && !slices.ContainsFunc(source.roots, func(w Word) bool { return strings.ContainsAny(w.Text, disk.Splitters) }) {
-		names := *source
-		names.filter.Split = !null
-		item.found = &names
-	}
+	item.found = source.asWords(splitters)
 	words := slices.Clone(inv.rest)
 	if len(words) == 0 {
 		words = []Word{{Text: "echo", Part: c.Part}}
@@ -134,6 +130,7 @@ func runXargs(inv *invocation) outcome {
 // substitute puts item in the place of placeholder, and reports whether it found one.
 func substitute(words []Word, placeholder string, item Word) (replaced bool) {
 	for i, word := range words {
+		words[i].found, words[i].commit = nil, false // the placeholder may be in what is not known
 		switch {
 		case word.Text == placeholder:
 			words[i] = item
