@@ -32,7 +32,7 @@ func (s *Server) health() mobileapi.Health {
 		if upstream.SignIn != "" {
 			upstream.Detail += "\n" + signInAdvice(upstream.SignIn)
 		}
-		health.Upstreams = append(health.Upstreams, mobileapi.Part{Name: upstream.Name, State: string(upstream.State), Detail: upstream.Detail})
+		health.Upstreams = append(health.Upstreams, mobileapi.Part{Name: upstream.Name, State: upstream.State, Detail: upstream.Detail})
 	}
 	health.Channels = s.channelHealth()
 	return health

@@ -6,7 +6,6 @@ import (
 	"encoding/json"
 	"fmt"
 	"net"
-	"net/http"
 	"net/http/httptest"
 	"net/http/httputil"
 	"net/url"
@@ -44,9 +43,9 @@ func openGate(t *testing.T, provider object) string {
 	running, _ := w.home.Running()
 	gate, err := url.Parse(running.AgentURL)
 	w.must(err)
-	proxy := httptest.NewServer(&httputil.ReverseProxy{FlushInterval: -1, Director: func(r *http.Request) {
-		r.URL.Scheme, r.URL.Host = gate.Scheme, gate.Host
-		r.Header.Set("Authorization", "Bearer "+agentToken)
+	proxy := httptest.NewServer(&httputil.ReverseProxy{FlushInterval: -1, Rewrite: func(r *httputil.ProxyRequest) {
+		r.Out.URL.Scheme, r.Out.URL.Host = gate.Scheme, gate.Host
+		r.Out.Header.Set("Authorization", "Bearer "+agentToken)
 	}})
 	t.Cleanup(func() {
 		proxy.CloseClientConnections()

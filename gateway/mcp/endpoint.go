@@ -99,7 +99,10 @@ func (e endpoint) during(ctx context.Context) (context.Context, context.CancelFu
 // open returns the stream that a GET gives.
 func (e endpoint) open(ctx context.Context, header http.Header) (*http.Response, error) {
 	header.Set("Accept", "text/event-stream")
-	res, err := e.do(ctx, http.MethodGet, e.url, header, nil)
+	return onlyStream(e.do(ctx, http.MethodGet, e.url, header, nil))
+}
+
+func onlyStream(res *http.Response, err error) (*http.Response, error) {
 	if err == nil && (res.StatusCode != http.StatusOK || !isStream(res.Header)) {
 		res.Body.Close()
 		return nil, statusError{res.StatusCode}

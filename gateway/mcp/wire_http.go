@@ -66,8 +66,8 @@ func (w *httpWire) send(ctx context.Context, p parcel) error {
 	}
 	go func() {
 		defer done()
-		if p.method == methodListen {
-			w.keepOpen(ctx, res, func() (*http.Response, error) { return w.post(ctx, p) })
+		if p.method == methodListen && isStream(res.Header) {
+			w.keepOpen(ctx, res, func() (*http.Response, error) { return onlyStream(w.post(ctx, p)) })
 		} else if err := w.receive(ctx, res, p); err != nil && ctx.Err() == nil {
 			w.fail(p, err)
 		}
