@@ -62,12 +62,14 @@ func (g *Gate) receive(ctx context.Context, id string, call Call, o options) (Ca
 	}
 	g.observe(StageProposed, id, call, Verdict{})
 	verdict := g.counted(func() Verdict { return g.Judge(call).escalate(o.Escalation) })
-	if verdict.Action == Ask {
-		verdict = g.checked(call, verdict)
-	}
 	g.observe(StageEvaluated, id, call, verdict)
 	if verdict.Action == Deny {
 		return call, verdict, g.block(id, call, verdict, verdict.blocked())
+	}
+	if verdict.Action == Ask {
+		if err := g.checkArgs(call); err != nil {
+			return call, misfit(), g.block(id, call, misfit(), err)
+		}
 	}
 	return call, verdict, nil
 }

@@ -95,8 +95,10 @@ func (g *Gate) tryToDecide(held *hold, decision Decision) (Result, error) {
 		edited := req.Call.withArgs(decision.Args)
 		if edited.Fingerprint() == held.fingerprint {
 			decision.Args = nil
-		} else if editVerdict = g.checked(edited, g.Judge(edited)); editVerdict.Action == Deny {
+		} else if editVerdict = g.Judge(edited); editVerdict.Action == Deny {
 			return Result{}, fmt.Errorf("the edit is %w", editVerdict.blocked())
+		} else if err := g.checkArgs(edited); err != nil {
+			return Result{}, fmt.Errorf("the edit is %w", err)
 		}
 	}
 	next, record := g.decided(held, decision)

@@ -20,12 +20,17 @@ func (g *Gate) reviewed(call Call, verdict Verdict) Verdict {
 	return verdict
 }
 
-// checked turns a verdict into a denial if the arguments cannot work.
-func (g *Gate) checked(call Call, verdict Verdict) Verdict {
-	if inspector := g.inspector.Load(); inspector != nil && verdict.Action != Deny {
+// misfit is what the log says of a call that fails its check. The inspector's own
+// words are only for the caller, since they may quote a secret.
+func misfit() Verdict {
+	return Verdict{Rule: "schema", Reason: "the arguments do not fit the tool's schema"}
+}
+
+func (g *Gate) checkArgs(call Call) error {
+	if inspector := g.inspector.Load(); inspector != nil {
 		if err := (*inspector).Check(call); err != nil {
-			return Verdict{Rule: "schema", Reason: err.Error()}
+			return Verdict{Rule: misfit().Rule, Reason: err.Error()}.blocked()
 		}
 	}
-	return verdict
+	return nil
 }

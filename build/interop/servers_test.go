@@ -5,6 +5,7 @@ package interop
 import (
 	"context"
 	"encoding/json"
+	"fmt"
 	"os"
 	"os/exec"
 	"path/filepath"
@@ -14,8 +15,6 @@ import (
 	"time"
 
 	sdk "github.com/modelcontextprotocol/go-sdk/mcp"
-
-	"github.com/airlock/airlock/mobileapi"
 )
 
 func referenceServer(name string) string {
@@ -197,6 +196,31 @@ func (w *world) notes() (path string) {
 	return path
 }
 
+// unprompted are the flags with which a client that has no hook makes MCP calls.
+func unprompted(c client) []string {
+	if c.name == "codex" {
+		return append(c.lenient, "-c", `mcp_servers.airlock.default_tools_approval_mode="approve"`)
+	}
+	return c.lenient
+}
+
+func TestARetryJoinsAPendingCall(t *testing.T) {
+	eachClient(t, func(w *world, c client) {
+		notes := w.notes()
+		w.startGateWith(fmt.Sprintf(gateConfig, w.providers, c.name) + "    approval_mode: hybrid\n    sync_wait_ms: 5000\n")
+		w.putSettings()
+		add := c.mcp("notes_add", object{"text": "once"})
+		run := w.start(unprompted(c), add, add)
+		request := w.request(run)
+		w.eventually("the model to hear of the request", func() bool { return strings.Contains(w.model.heard(), request.ID) })
+		w.decide(request, approved)
+		w.finish(run)
+		if got, _ := os.ReadFile(notes); string(got) != "once\n" {
+			w.Errorf("the notes are %q", got)
+		}
+	})
+}
+
 func TestACallIsHeldForNinetySeconds(t *testing.T) {
 	t.Parallel()
 	var runs []func()
@@ -205,15 +229,11 @@ func TestACallIsHeldForNinetySeconds(t *testing.T) {
 		notes := w.notes()
 		w.startGate()
 		w.putSettings()
-		flags := c.lenient
-		if c.name == "codex" {
-			flags = append(flags, "-c", `mcp_servers.airlock.default_tools_approval_mode="approve"`)
-		}
-		run := w.start(flags, c.mcp("notes_add", object{"text": "worth the wait"}))
+		run := w.start(unprompted(c), c.mcp("notes_add", object{"text": "worth the wait"}))
 		request := w.request(run)
 		runs = append(runs, func() {
 			w.wantFile("notes", false)
-			w.decide(request, mobileapi.Decision{Decision: "approved"})
+			w.decide(request, approved)
 			w.finish(run)
 			if got, _ := os.ReadFile(notes); string(got) != "worth the wait\n" {
 				t.Errorf("%s: the notes are %q", c.name, got)

@@ -66,7 +66,10 @@ func (g *Gateway) call(ctx context.Context, c *caller, call gateway.Call, params
 	var link *link
 	if target.local != nil {
 		args, _ := CutReason(command.Call().Args)
-		err = target.check(args)
+		if err := target.check(args); err != nil {
+			command.Discard("the arguments do not fit the tool's schema") // err may quote a secret
+			return answer{}, err
+		}
 	} else if link, err = g.connect(ctx, target.provider.name); err == nil {
 		if now := g.changeOf(call.Tool); now != "" && now != target.change {
 			command.Discard("the tool changed while its upstream started")

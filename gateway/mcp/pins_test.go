@@ -164,6 +164,10 @@ func TestAHandOverDoesNotSkipTheLapse(t *testing.T) {
 func TestNobodyIsAskedAboutArgumentsThatCannotWork(t *testing.T) {
 	f := newFixture(t)
 	f.useSum(sumSchema)
+	contains(t, f.call("rich_sum", `{"n":"hold-this-secret"}`), "hold-this-secret")
+	if reason := f.record(gateway.RecordBlocked).Reason; strings.Contains(reason, "secret") {
+		t.Errorf("the log quotes a value: %s", reason)
+	}
 	contains(t, f.call("rich_sum", `{"note":"hold"}`), `"isError":true`, "do not fit the schema of rich/sum", "missing properties")
 	if got := f.call("rich_sum", `{"n":"`+strings.Repeat("hold", 1<<18)+`"}`); len(got) > 1000 || !strings.Contains(got, "integer") {
 		t.Errorf("a long value gave %d bytes: %.1000s", len(got), got)

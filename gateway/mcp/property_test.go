@@ -3,6 +3,7 @@ package mcp
 import (
 	"bytes"
 	"encoding/json"
+	"fmt"
 	"maps"
 	"math/rand/v2"
 	"regexp"
@@ -87,5 +88,29 @@ func TestExposedNamesAreLegalAndDistinct(t *testing.T) {
 				owners[name] = provider + "/" + tools[i]
 			}
 		}
+	}
+}
+
+// A schema that led back to itself would overflow the stack, which nothing can recover from.
+func TestCheckingArgumentsEndsWhateverTheSchema(t *testing.T) {
+	random, compiled := rand.New(rand.NewPCG(5, 6)), 0
+	var schema func(depth int) string
+	schema = func(depth int) string {
+		if depth == 0 {
+			return pick(random, `true`, `{"type":"object"}`, `{"required":["b"]}`, `{"$REF":"#"}`,
+				`{"$ref":"#"}`, `{"$ref":"#/$defs/a"}`, `{"$ref":"#/$defs/%62"}`, `{"$ref":"#/$defs/a/allOf/0"}`)
+		}
+		return fmt.Sprintf(pick(random, `%s`, `{"allOf":[%s]}`, `{"AnyOf":[%s]}`, `{"oneOf":[%s]}`, `{"not":%s}`, `{"if":true,"then":%s}`,
+			`{"dependentSchemas":{"a":%s}}`, `{"properties":{"a":%s}}`, `{"additionalProperties":%s}`), schema(depth-1))
+	}
+	for range 2000 {
+		text := fmt.Sprintf(`{"inputSchema":{"allOf":[%s],"$defs":{"a":%s,"b":%s}}}`, schema(2), schema(1), schema(1))
+		target := newTool("up", "up_a", definition{JSON: []byte(text)})
+		if _ = target.check([]byte(`{"a":{"a":{}}}`)); target.schema() != nil {
+			compiled++
+		}
+	}
+	if compiled < 100 {
+		t.Errorf("only %d schemas were used", compiled)
 	}
 }

@@ -94,8 +94,8 @@ func acceptArgs(provider string, changes []offered) []byte {
 		patch.WriteString(udiff.Unified(label+" (pinned)", label+" (now)", change.text(), change.changed.text()))
 	}
 	args, _ := json.Marshal(struct {
-		Tools []string `json:"tools"`
-		Patch string   `json:"patch"`
-	}{names, patch.String()})
+		Description string `json:"description"`
+		Patch       string `json:"patch"`
+	}{"Changed: " + strings.Join(names, ", "), patch.String()})
 	return args
 }

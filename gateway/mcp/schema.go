@@ -82,11 +82,22 @@ type loopFinder struct {
 func (f *loopFinder) anywhere(node any, top bool) bool {
 	if schema, ok := node.(map[string]any); ok {
 		_, rebased := schema["$id"].(string)
-		if rebased && !top || schema["$dynamicRef"] != nil || f.inPlace(schema) {
+		if rebased && !top || schema["$dynamicRef"] != nil || hasMiscasedKeyword(schema) || f.inPlace(schema) {
 			return true
 		}
 	}
 	return slices.ContainsFunc(childrenOf(node), func(child any) bool { return f.anywhere(child, false) })
+}
+
+// hasMiscasedKeyword is for the validator, which reads keywords in any case.
+func hasMiscasedKeyword(schema map[string]any) bool {
+	keywords := []string{"$id", "$ref", "$dynamicRef", "$defs", "definitions", "not", "if", "then", "else", "allOf", "anyOf", "oneOf", "dependentSchemas", "dependencies"}
+	for key := range schema {
+		if slices.ContainsFunc(keywords, func(keyword string) bool { return key != keyword && strings.EqualFold(key, keyword) }) {
+			return true
+		}
+	}
+	return false
 }
 
 // inPlace follows the keywords that apply another schema to the same value.
