@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"maps"
 	"net"
+	"net/netip"
 	"net/url"
 	"regexp"
 	"slices"
@@ -75,7 +76,10 @@ func (f *file) listeners(c *Config) error {
 		if !listener.enabled {
 			continue
 		}
-		_, port, _ := net.SplitHostPort(listener.address)
+		host, port, _ := net.SplitHostPort(listener.address)
+		if _, err := netip.ParseAddr(host); err != nil && !regexp.MustCompile(`^[\w.-]+$`).MatchString(host) {
+			return wrong(append(listener.path[:len(listener.path)-1], "host"), "a host is a name or an address alone, such as 127.0.0.1 or ::1: the port has a key of its own")
+		}
 		if _, err := strconv.ParseUint(port, 10, 16); err != nil {
 			return wrong(listener.path, "%s is not a port: use 1 to 65535, or 0 for any free one", port)
 		}
@@ -151,6 +155,9 @@ func (f *file) redaction(c *Config) error {
 	for i, word := range f.Audit.RedactFields {
 		if word == "" {
 			return wrong(at("audit", "redact_fields", strconv.Itoa(i)), "an empty word would mask every argument: remove it")
+		}
+		if strings.ContainsAny(word, "*,") {
+			return wrong(at("audit", "redact_fields", strconv.Itoa(i)), "%q would mask nothing: list plain words, one an item; any name that contains one is masked", word)
 		}
 		c.Redactor.Keys = append(c.Redactor.Keys, strings.ToLower(word))
 	}

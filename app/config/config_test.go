@@ -83,33 +83,45 @@ func TestSavedAnyWayGivesTheSameConfig(t *testing.T) {
 
 func TestMistakesNameTheLineAndTheFix(t *testing.T) {
 	const agent = "agents:\n  coder:\n"
+	t.Setenv("EMPTY", "")
 	for text, want := range map[string]string{
-		"":                                              `1: the config is empty`,
-		agent + "    alow: [a]":                         `3: unknown key "alow" in coder: did you mean "allow"?`,
-		agent + "    sandbox: {}":                       `3: unknown or unsupported key "sandbox"`,
-		agent + "    deny: a/b":                         `3: deny must be a list`,
-		agent + "    deny:\n      - a\n      -":         `5: deny has an empty item`,
-		agent + "    deny: [“a/b”]":                     `3: curly quotes`,
-		agent + "    deny:\n      - !a b":               `4: starts with "!"`,
-		agent + "    deny: [caf\xe9]":                   `3: save the file as UTF-8`,
-		agent + "    deny: [a]\n    deny: [b]":          `4: merge the two`,
-		agent + "    allow: [*]":                        `3: put quotes around a pattern`,
-		agent + "    allow: [a\n    deny: [b]":          `3: close the list`,
-		agent + "    extends:\n      - nope":            `4: nope`,
-		agent + "    token: ${UNSET_NAME}":              `3: ${UNSET_NAME} is not set`,
-		agent + "    token: ${A:-b}":                    `3: with no default`,
-		agent + "\tallow: [a]":                          `3: indent with spaces`,
-		agent + "    ask: [a]\n\n   deny: [b]":          `5: check the indentation`,
-		agent + "\u00a0\u00a0deny: [a]":                 `3: ordinary`,
-		agent + "---\nagents: {}":                       `3: a second YAML document`,
-		"approvals:\n  timeout_ms: 5m":                  `2: whole number`,
-		"approvals:\n  timeout_ms: 300.000":             `2: whole number`,
-		"approvals:\n  timeout_ms: -1":                  `2: 0 for no limit`,
-		"approvals:\n  provider:\n    type: fax":        `3: "fax" is not supported`,
-		"server:\n  port: 4112":                         `2: two listeners have the port 4112`,
-		"server:\n  port: 70000":                        `2: not a port`,
-		"server:\n  management_api:\n    host: 0.0.0.0": `3: insecure_remote_bind`,
-		"server:\n  api_secret: sesame\n  management_api: {api_secret: sesame}":                                    `3: same secret as server.api_secret`,
+		agent + "    deny:\n      - a/b\n        - c/d":                         `4: runs on into the next line`,
+		agent + "    exec:\n      deny: [sudo *\n        rm *]":                 `4: add a comma`,
+		agent + "    exec: {deny: [\"git\u00a0push\"]}":                         `3: invisible character U+00A0`,
+		agent + "    deny: [a/b\u200b]":                                         `3: invisible character U+200B`,
+		agent + "    token: ${EMPTY}":                                           `3: ${EMPTY} is empty`,
+		agent + "    ask: []\n    default:\u00a0ask":                            `4: no-break space`,
+		"approvals:\n  timeout_ms:\u00a05":                                      `2: no-break space`,
+		"```yaml\nagents:\n```":                                                 `1: Markdown`,
+		"server:\n  management_api: {api_secret: $ADMIN_TOKEN}":                 `2: with the braces`,
+		"server:\n  port: 1\n  host: 127.0.0.1:4111":                            `3: the port has a key`,
+		"audit:\n  redact_fields: ['*_pin']":                                    `2: would mask nothing`,
+		"":                                                                      `1: the config is empty`,
+		agent + "    alow: [a]":                                                 `3: unknown key "alow" in coder: did you mean "allow"?`,
+		agent + "    sandbox: {}":                                               `3: unknown or unsupported key "sandbox"`,
+		agent + "    deny: a/b":                                                 `3: deny must be a list`,
+		agent + "    deny:\n      - a\n      -":                                 `5: deny has an empty item`,
+		agent + "    deny: [“a/b”]":                                             `3: curly quotes`,
+		agent + "    deny:\n      - !a b":                                       `4: starts with "!"`,
+		agent + "    deny: [caf\xe9]":                                           `3: save the file as UTF-8`,
+		agent + "    deny: [a]\n    deny: [b]":                                  `4: merge the two`,
+		agent + "    allow: [*]":                                                `3: put quotes around a pattern`,
+		agent + "    allow: [a\n    deny: [b]":                                  `3: close the list`,
+		agent + "    extends:\n      - nope":                                    `4: nope`,
+		agent + "    token: ${UNSET_NAME}":                                      `3: ${UNSET_NAME} is not set`,
+		agent + "    token: ${A:-b}":                                            `3: with no default`,
+		agent + "\tallow: [a]":                                                  `3: indent with spaces`,
+		agent + "    ask: [a]\n\n   deny: [b]":                                  `5: check the indentation`,
+		agent + "\u00a0\u00a0deny: [a]":                                         `3: ordinary`,
+		agent + "---\nagents: {}":                                               `3: a second YAML document`,
+		"approvals:\n  timeout_ms: 5m":                                          `2: whole number`,
+		"approvals:\n  timeout_ms: 300.000":                                     `2: whole number`,
+		"approvals:\n  timeout_ms: -1":                                          `2: 0 for no limit`,
+		"approvals:\n  provider:\n    type: fax":                                `3: "fax" is not supported`,
+		"server:\n  port: 4112":                                                 `2: two listeners have the port 4112`,
+		"server:\n  port: 70000":                                                `2: not a port`,
+		"server:\n  management_api:\n    host: 0.0.0.0":                         `3: insecure_remote_bind`,
+		"server:\n  api_secret: sesame\n  management_api: {api_secret: sesame}": `3: same secret as server.api_secret`,
 		"server: {management_api: {api_secret: sesame}}\n" + agent + "    token: sesame":                           `4: same secret`,
 		"providers:\n  a:\n    type: http\n    url: example.com/mcp":                                               `4: starts with https://`,
 		"providers:\n  a:\n    type: stdio\n    url: https://a.example":                                            `3: type: http`,
@@ -127,6 +139,16 @@ func TestMistakesNameTheLineAndTheFix(t *testing.T) {
 				t.Errorf("%q:\ngot  %v\nwant %s", text, err, want)
 			}
 		}
+	}
+}
+
+func TestWhatLooksLikeASlipCanBeSpeltOut(t *testing.T) {
+	c, err := load(t, "server: {host: '::1'}\rproviders:\r  a: {type: stdio, command: x, env: {A: '$HOME'}, args: [$HOME, \"a\\u00a0b\", \"c\r    d\",\r    e f]}", "")
+	if err != nil {
+		t.Fatal(err)
+	}
+	if a := c.Upstreams["a"]; a.Env["A"] != "$HOME" || strings.Join(a.Args, "|") != "$HOME|a\u00a0b|c d|e f" {
+		t.Errorf("upstream = %+v", a)
 	}
 }
 

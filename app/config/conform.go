@@ -98,6 +98,9 @@ func (c *conformer) sequence(node *yaml.Node, element reflect.Type, name string)
 
 func (c *conformer) mapping(node *yaml.Node, t reflect.Type, name string) error {
 	if node.Kind != yaml.MappingNode {
+		if strings.Contains(node.Value, ":\u00a0") {
+			return mistakeAt(node, "a no-break space follows the colon: type an ordinary one")
+		}
 		if node.Value == "builtin" {
 			return mistakeAt(node, "built-in providers are not supported: remove %s", name)
 		}
@@ -225,6 +228,9 @@ func (c *conformer) expand(node *yaml.Node, name string) error {
 		return err
 	} else if err != nil {
 		return mistakeAt(node, "%v", err)
+	}
+	if text == "" && name == "token" { // an agent with none would answer to the shared secret
+		return mistakeAt(node, "%s is empty: set it, or remove the token", node.Value)
 	}
 	node.Value, node.Tag = text, "!!str"
 	return nil

@@ -37,6 +37,9 @@ func Load(path string, h home.Home) (*Config, error) {
 	config := new(Config)
 	err := read(path, h, func(source source) error {
 		config.Path, config.Digest = source.path, fmt.Sprintf("%x", sha256.Sum256(source.text))
+		if err := findSlips(source.root, source.text); err != nil {
+			return err
+		}
 		var f file
 		if err := source.decode(source.root, &f, h); err != nil {
 			return err
@@ -146,6 +149,8 @@ func syntaxMistake(err error, text []byte) error {
 		{`control characters`, `[\x00-\x08\x0b\x0c\x0e-\x1f\x7f]`, "remove the control character, and save the file as UTF-8"},
 		{`tab|cannot start any token|expected key|mapping values`, `^ *\t`, "indent with spaces, not tabs"},
 		{`.`, `^ *\x{A0}`, "this line is indented with no-break spaces: type ordinary ones"},
+		{`cannot start any token`, "^ *```", "remove this line, which is Markdown"},
+		{`.`, `^[^#'"]*:\x{A0}`, "a no-break space follows the colon: type an ordinary one"},
 		{`alphabetic or numeric|unknown anchor`, `^[^#'"]*[\[,:-] *\*`, `put quotes around a pattern that starts with a star, as in "*"`},
 		{`escape|hexdecimal`, `^[^#]*"[^"]*\\`, `write a path with backslashes in single quotes, as in 'C:\Users'`},
 		{`expected ',' or`, `^[^#'"]*[\[{].*\$\{`, `inside brackets, put quotes around a variable, as in "${NAME}"`},

@@ -8,6 +8,7 @@ import (
 	"os"
 	"path/filepath"
 	"runtime"
+	"strings"
 )
 
 // A Home is $AIRLOCK_HOME. The folder may not exist yet.
@@ -19,6 +20,9 @@ type Home struct {
 // Find returns $AIRLOCK_HOME or, without it, airlock in the user's config folder.
 func Find() (Home, error) {
 	dir := os.Getenv("AIRLOCK_HOME")
+	if strings.HasPrefix(dir, "~") { // as a path it would name another home in each folder
+		return Home{}, fmt.Errorf("AIRLOCK_HOME is %s, and only a shell expands the ~: write the full path", dir)
+	}
 	if dir == "" {
 		configs, err := os.UserConfigDir()
 		if err != nil {
