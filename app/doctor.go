@@ -6,12 +6,14 @@ import (
 	"fmt"
 	"os"
 	"slices"
+	"strings"
 
 	"github.com/spf13/cobra"
 
 	"github.com/airlock/airlock/app/config"
 	"github.com/airlock/airlock/app/connect"
 	"github.com/airlock/airlock/app/home"
+	"github.com/airlock/airlock/app/server"
 	"github.com/airlock/airlock/gateway/hook"
 )
 
@@ -57,6 +59,9 @@ func runDoctor(cmd *cobra.Command, ids []string) error {
 		var problems []connect.Problem
 		loaded, problems = examineGate(cmd, h)
 		report("Gate", "running in "+h.Dir, problems)
+	}
+	if loaded != nil && loaded.RedisURL != "" {
+		report("Redis", "keeps every write", examineRedis(cmd, loaded.RedisURL))
 	}
 	healthy = examineChannels(cmd, h) && healthy
 	if os.Getenv("AIRLOCK_ADMIN_TOKEN") != "" {
@@ -112,6 +117,15 @@ func examineGate(cmd *cobra.Command, h home.Home) (*config.Config, []connect.Pro
 		problems = append(problems, connect.Problem{What: "The config is broken: " + err.Error(), Fix: "The gate cannot start or reload until `airlock check` passes"})
 	}
 	return loaded, problems
+}
+
+func examineRedis(cmd *cobra.Command, url string) (problems []connect.Problem) {
+	if err := server.CheckRedis(cmd.Context(), url); err != nil {
+		for fault := range strings.SplitSeq(err.Error(), "\n") {
+			problems = append(problems, connect.Problem{What: fault, Fix: "Calls run, and at most once, only on a Redis that is up and keeps every write"})
+		}
+	}
+	return problems
 }
 
 // remarksOn returns what may be meant, but may surprise.

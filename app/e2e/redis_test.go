@@ -4,6 +4,7 @@ package e2e
 
 import (
 	"os"
+	"os/exec"
 	"strings"
 	"testing"
 
@@ -40,6 +41,11 @@ func TestTwoGatesShareOneRedis(t *testing.T) {
 	log, err := two.command("audit").Output()
 	check(t, err)
 	contains(t, string(log), "by ada")
+
+	doctor := func() string { report, _ := two.command("doctor").Output(); return string(report) }
+	contains(t, doctor(), "ok       Redis")
+	check(t, exec.Command("redis-cli", "-u", redis.URL, "config", "set", "appendfsync", "everysec").Run())
+	contains(t, doctor(), `problem  Redis: appendfsync is "everysec"`)
 
 	redis.Kill()
 	contains(t, agent.call("up_echo"), "could not record")

@@ -41,13 +41,27 @@ func OpenStore(ctx context.Context, h home.Home, configPath string) (Store, erro
 
 func openStore(ctx context.Context, h home.Home, redisURL string) (Store, error) {
 	if redisURL != "" {
-		goredis.Disable() // its failures come back as errors too
-		return redis.Open(ctx, redisURL)
+		return openRedis(ctx, redisURL)
 	}
 	if err := h.Create(); err != nil {
 		return nil, err
 	}
 	return sqlite.Open(ctx, h.Database())
+}
+
+func openRedis(ctx context.Context, url string) (*redis.Store, error) {
+	goredis.Disable() // its failures come back as errors too
+	return redis.Open(ctx, url)
+}
+
+// CheckRedis says, a line for each fault, why a Redis is no safe store.
+func CheckRedis(ctx context.Context, url string) error {
+	store, err := openRedis(ctx, url)
+	if err != nil {
+		return err
+	}
+	defer store.Close()
+	return store.CheckPersistence(ctx)
 }
 
 // gateName is the same at each start. The home's lock makes it one gate's alone.
