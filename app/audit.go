@@ -85,6 +85,7 @@ func auditCommand() *cobra.Command {
 func (q auditQuery) print(cmd *cobra.Command, store gateway.Store) error {
 	out := bufio.NewWriter(cmd.OutOrStdout())
 	var last []gateway.Entry
+	found := false
 	for entry, err := range store.Log(cmd.Context(), gateway.LogQuery{NewestFirst: q.limit > 0}) {
 		if err != nil {
 			return err
@@ -92,11 +93,14 @@ func (q auditQuery) print(cmd *cobra.Command, store gateway.Store) error {
 		if !q.matches(entry) {
 			continue
 		}
-		if q.limit <= 0 {
+		if found = true; q.limit <= 0 {
 			q.write(out, entry)
 		} else if last = append(last, entry); len(last) == q.limit {
 			break
 		}
+	}
+	if !found {
+		remark(cmd, "No record matches.")
 	}
 	for _, entry := range slices.Backward(last) {
 		q.write(out, entry)

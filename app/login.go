@@ -46,9 +46,19 @@ func approverCommand(cmd *cobra.Command, run func(*cobra.Command, *mobileapi.Cli
 		if err != nil {
 			return err
 		}
-		return run(cmd, client, args)
+		return explainRefusal(run(cmd, client, args))
 	}
 	return cmd
+}
+
+const howToSignIn = "run airlock login with a token from: airlock token create --admin"
+
+// explainRefusal is for a command that did send a token.
+func explainRefusal(err error) error {
+	if failure, ok := errors.AsType[*mobileapi.Error](err); ok && failure.Code == "unauthorized" {
+		return fmt.Errorf("%w, and this one is mistyped, revoked or another gate's; %s", err, howToSignIn)
+	}
+	return err
 }
 
 func signedIn(cmd *cobra.Command) (*mobileapi.Client, error) {
@@ -64,7 +74,7 @@ func signedIn(cmd *cobra.Command) (*mobileapi.Client, error) {
 	text, err := keyring.Get(keychainService, h.Dir)
 	// A saved token goes only to the gate that it is for.
 	if err != nil || json.Unmarshal([]byte(text), &saved) != nil || address != "" && address != saved.URL {
-		return nil, errors.New("not signed in to this gate; run airlock login, or set AIRLOCK_ADMIN_TOKEN")
+		return nil, errors.New("not signed in to this gate; set AIRLOCK_ADMIN_TOKEN, or " + howToSignIn)
 	}
 	return saved.client()
 }
@@ -82,6 +92,10 @@ for the other approver commands.`,
 			if err != nil {
 				return err
 			}
+			// First, since checking a link spends it.
+			if _, err := keyring.Get(keychainService, h.Dir); err != nil && !errors.Is(err, keyring.ErrNotFound) {
+				return noKeychain(err)
+			}
 			secret, err := readSecret(cmd, "Admin token or one-time link: ")
 			if err != nil {
 				return err
@@ -95,7 +109,7 @@ for the other approver commands.`,
 				return err
 			}
 			if err := keyring.Set(keychainService, h.Dir, string(text)); err != nil {
-				return fmt.Errorf("there is no keychain to keep the token in (%w); set AIRLOCK_ADMIN_TOKEN in a shell that runs no agent", err)
+				return noKeychain(err)
 			}
 			say(cmd, "Signed in.")
 			return nil
@@ -103,6 +117,10 @@ for the other approver commands.`,
 	}
 	addURLFlag(cmd)
 	return cmd
+}
+
+func noKeychain(err error) error {
+	return fmt.Errorf("there is no keychain to keep the token in (%w); set AIRLOCK_ADMIN_TOKEN in a shell that runs no agent", err)
 }
 
 // verify checks the token, after exchanging it for one if it is a link.
@@ -121,7 +139,7 @@ func (l *login) verify(cmd *cobra.Command) error {
 		return err
 	}
 	_, err = client.Health(cmd.Context())
-	return err
+	return explainRefusal(err)
 }
 
 func readSecret(cmd *cobra.Command, prompt string) (string, error) {

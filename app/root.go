@@ -86,7 +86,22 @@ func rootCommand() *cobra.Command {
 		resumeCommand(),
 		dashboardCommand(),
 	)
+	showUsageForWrongArguments(root)
 	return root
+}
+
+func showUsageForWrongArguments(parent *cobra.Command) {
+	for _, command := range parent.Commands() {
+		if check := command.Args; check != nil {
+			command.Args = func(cmd *cobra.Command, args []string) error {
+				if err := check(cmd, args); err != nil {
+					return fmt.Errorf("%w\nUsage: %s; --help says more", err, cmd.UseLine())
+				}
+				return nil
+			}
+		}
+		showUsageForWrongArguments(command)
+	}
 }
 
 func configFlag(cmd *cobra.Command) string { return cmd.Flag("config").Value.String() }

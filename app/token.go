@@ -60,12 +60,11 @@ func tokenCreateCommand() *cobra.Command {
 			wanted := token.Token{Role: token.Agent, Name: agent}
 			if admin {
 				wanted = token.Token{Role: token.Admin, Name: cmp.Or(name, server.Owner().Name)}
+			} else if agent == "" {
+				return errors.New("say whose token this is: --admin, or --agent NAME")
 			} else if loaded, err := loadConfig(cmd); err == nil && !slices.Contains(loaded.Policy.Agents(), agent) {
 				// The running gate may have another config, so this is no error.
 				remark(cmd, "Warning: %s has no agent %q, so its calls would be denied.", loaded.Path, agent)
-			}
-			if wanted.Name == "" {
-				return errors.New("say whose token this is: --admin, or --agent NAME")
 			}
 			var secret string
 			err := withTokens(cmd, func(tokens *token.Keyring) (err error) {
