@@ -35,6 +35,8 @@ agents:
 func TestMistakesNameTheirPlaceAndFix(t *testing.T) {
 	for config, want := range map[string]string{
 		`agents: {a: {extends: [x]}}`:                                       "agents.a.extends.0: there is no profile",
+		`agents: {a: {deny: [x/a x/b]}}`:                                    "agents.a.deny.0: \"x/a x/b\" would match nothing",
+		`agents: {a: {deny: ['a, b']}}`:                                     "agents.a.deny.0: \"a, b\" would match nothing",
 		`default_profile: x`:                                                "default_profile: there is no profile",
 		`profiles: {a: {extends: [b]}, b: {extends: [a]}}`:                  "profiles.b.extends.0: profiles extend each other",
 		`profiles: {unused: {deny: [ok, '*/delete']}}`:                      "profiles.unused.deny.1: \"*/delete\" would match nothing",

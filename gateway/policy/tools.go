@@ -17,6 +17,9 @@ func parseToolPattern(text string) (toolPattern, error) {
 	if strings.TrimSpace(text) == "" {
 		return "", errors.New(`a tool pattern is empty: write a name such as "files/read_file" or "files/*"`)
 	}
+	if strings.Contains(text, ",") || strings.Contains(text, " ") && strings.Count(text, "/") > 1 {
+		return "", fmt.Errorf(`%q would match nothing, because it is read as one name: give each tool an item of its own`, text)
+	}
 	if strings.Contains(strings.TrimSuffix(text, "*"), "*") {
 		return "", fmt.Errorf(`%q would match nothing, because * is special only at the end: name the provider, as in "files/read*"`, text)
 	}
