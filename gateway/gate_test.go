@@ -45,6 +45,7 @@ type disk struct {
 	gateway.Store
 	full   atomic.Bool
 	synced sync.Map
+	wiped  atomic.Bool
 	// meanwhile runs once, before the next commit or read of the log.
 	meanwhile atomic.Pointer[func()]
 }
@@ -66,6 +67,9 @@ func (d *disk) Commit(ctx context.Context, change gateway.Change) (int64, error)
 	d.letOthersIn()
 	if d.full.Load() {
 		return 0, errors.New("disk full")
+	}
+	if change.Wipe {
+		d.wiped.Store(true)
 	}
 	for _, record := range change.Records {
 		d.synced.Store(record.Event, change.Sync)
@@ -455,6 +459,9 @@ func TestCallsOfADeadGateBecomeUnknown(t *testing.T) {
 				f.wantLog("held", "approved", "spent", "allowed", "allowed", "finished success", "finished unknown", "finished unknown")
 				if outcome := f.stored(held.id).Outcome; outcome != gateway.Unknown {
 					t.Errorf("outcome = %s", outcome)
+				}
+				if !f.disk.wiped.Load() {
+					t.Error("the store was not told to wipe what the dead gate had dropped")
 				}
 				f.hold(write) // a retry is asked about afresh
 			})

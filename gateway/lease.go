@@ -154,7 +154,7 @@ func (g *Gate) settle(ctx context.Context, item Item, after int64) error {
 	} else if !bytes.Equal(current.Value, item.Value) {
 		return ErrConflict
 	}
-	last := Change{Remove: []Item{item}}
+	last := Change{Remove: []Item{item}, Wipe: true} // the gate may have died just before a wipe
 	for id, released := range unfinished {
 		record := outcomeRecord(id, Call{Agent: released.Agent, Tool: released.Tool}, Unknown, "the gate stopped while the call ran")
 		req, err := g.store.Request(ctx, id)

@@ -82,6 +82,9 @@ func (e Entry) size() int {
 }
 
 func (m *MemoryStore) appendEntries(entries []Entry) {
+	if len(m.log)+len(entries) > cap(m.log) {
+		m.log = slices.Grow(m.log, len(m.log)) // append would copy a long log far more often
+	}
 	m.log = append(m.log, entries...)
 	for _, entry := range entries {
 		m.logBytes += entry.size()

@@ -49,7 +49,7 @@ type Change struct {
 	Put []Item
 	// Sync asks that the change survive a power cut, and not only a crash.
 	Sync bool
-	// Wipe says that the items removed or replaced held secrets, of which the
+	// Wipe says that what has been removed or replaced held secrets, of which the
 	// store should keep no copy if it can help it.
 	Wipe bool
 }
