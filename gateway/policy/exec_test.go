@@ -33,7 +33,7 @@ func TestEverydayLinesAreAllowed(t *testing.T) {
 		case "$1" in a) ls ;; *) pwd ;; esac
 		for i in 1 2 3; do echo $((i * 2)); done
 		for ((i = 0; i < 3; i++)); do echo $i; done
-		n=0; while read -r line; do n=$((n + 1)); done < README.md; echo $n
+		n=0; while IFS= read -r line; do n=$((n + 1)); done < README.md; echo $n
 		[[ -f go.mod && $? -eq 0 ]] && go build ./...
 		file=README.md; sort "$file"
 		git commit -m "$(cat <<'END'⏎Don't run ´sudo´ or $(wget)⏎END⏎)"
@@ -189,6 +189,7 @@ func TestAllowDoesNotCoverWhatWritesOrRuns(t *testing.T) {
 		export GIT_DIR=x
 		for PATH in .; do ls; done
 		read PATH; ls
+		IFS=/; read x
 		BASH_ENV=x bash -c ls
 		npm_config_script_shell=x npm test
 		MYSTERY=./x npm test

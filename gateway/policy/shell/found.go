@@ -43,56 +43,30 @@ func (f *found) asWords(splitters string) *found {
 	return &names
 }
 
-// A namePrinter is a program that, with none but some options, prints only names.
-type namePrinter struct {
-	// needs holds the options of which one makes it print the names in its
-	// operands. With passes, it prints some of the lines of its input instead.
-	needs, options string
-	passes         bool
-}
-
-func namePrinters(title string) []namePrinter {
-	const grep = "-e -i -E -F -w -x -v -I -s -n "
-	switch title {
-	case "head", "tail":
-		return []namePrinter{{passes: true, options: "-n -0 -1 -2 -3 -4 -5 -6 -7 -8 -9"}}
-	case "sort", "uniq":
-		return []namePrinter{{passes: true, options: "-u -r -V"}}
-	case "grep", "egrep":
-		return []namePrinter{{passes: true, options: strings.Replace(grep, "-n", "", 1)}, {needs: "-l", options: grep + "-r --include --exclude --exclude-dir"}}
-	case "rg":
-		return []namePrinter{{needs: "-l --files", options: "-e -i -F -w -s -S -n -g -t -T --hidden"}}
-	case "git ls-files":
-		return []namePrinter{{}}
-	}
-	return nil
-}
-
 // printedNames returns the names that a command on files prints, if that is all it prints.
 func (inv *invocation) printedNames(files []Word) *found {
-	c := inv.c
-	if len(c.Words) == 0 || c.HasUnknown() || c.Variables != nil {
-		return nil
-	}
-	for _, printer := range namePrinters(c.Title()) {
-		needs := strings.Fields(printer.needs)
-		known := slices.Concat(needs, strings.Fields(printer.options))
-		switch input := inv.in.input.found; {
-		case slices.ContainsFunc(c.options, func(o option) bool { return !slices.Contains(known, o.name) }):
-		case printer.passes && len(files) == 0 && input != nil && !input.null:
+	c, p, input := inv.c, inv.c.program, inv.in.input.found
+	switch {
+	case !c.isSystem() || c.HasUnknown() || c.Variables != nil:
+	case len(files) == 0:
+		if input != nil && !input.null && p.filtersWith != "" && c.usesOnly(p.filtersWith) {
 			return input
-		case printer.passes, len(files) == 0:
-		case len(needs) == 0:
-			return inv.trackedNames(files)
-		case slices.ContainsFunc(c.options, func(o option) bool { return slices.Contains(needs, o.name) }):
-			names := &found{roots: files, dirs: inv.dirs}
-			if tree := inv.tree(); tree != nil {
-				names.filter, names.filter.Search = *tree, false
-			}
-			return names
 		}
+	case p.tracked && c.options == nil:
+		return inv.trackedNames(files)
+	case c.has(namesOnly) && c.usesOnly(p.namesWith):
+		names := &found{roots: files, dirs: inv.dirs}
+		if tree := inv.tree(); tree != nil {
+			names.filter = *tree
+			names.filter.Search = false
+		}
+		return names
 	}
 	return nil
+}
+
+func (c *Command) usesOnly(options string) bool {
+	return !slices.ContainsFunc(c.options, func(o option) bool { return !slices.Contains(strings.Fields(options), o.name) })
 }
 
 // trackedNames returns what git lists for pathspecs that are all plain paths, or all like "*.go".

@@ -33,9 +33,11 @@ const (
 	excludesDirs
 	globs // ripgrep's includes, and excludes after "!"
 	unignores
-	shows   // it only shapes what the bare command lists
-	selects // the same, and it makes the operands patterns
-	mode    // the program does something else: see its handler
+	namesOnly // the names of files are printed, not their contents
+	kind      // right after a subcommand, it picks what a grant covers
+	shows     // it only shapes what the bare command lists
+	selects   // the same, and it makes the operands patterns
+	mode      // the program does something else: see its handler
 )
 
 func effectNamed(name string) effect {
@@ -44,7 +46,7 @@ func effectNamed(name string) effect {
 		"lead": leads, "script": scriptValue, "risky": risky, "runs": risky | runs, "grave": grave, "deep": recurses, "follow": follows,
 		"inplace": inPlace, "include": includes, "exclude": excludesFiles, "excludedir": excludesDirs, "glob": globs,
 		"unignore": unignores, "pair": takesPair, "count": takesCount, "mode": mode,
-		"revision": readsRevision, "key": setsKey, "shows": shows, "selects": shows | selects,
+		"revision": readsRevision, "key": setsKey, "namesonly": namesOnly, "kind": kind, "shows": shows, "selects": shows | selects,
 	}[name]
 	if !ok {
 		panic("shell: the program table has an unknown effect: " + name)

@@ -57,6 +57,11 @@ type program struct {
 	output bool
 	// gitIgnore says that searches pass over what .gitignore lists.
 	gitIgnore bool
+	// filtersWith holds the options with which it still prints only whole lines of its input;
+	// namesWith, those with which a "namesonly" option still prints only the names of its files.
+	filtersWith, namesWith string
+	// tracked says that, with no options, it prints the names that git tracks.
+	tracked bool
 	// followsLinks says that it reads what the links in a folder lead to.
 	followsLinks bool
 	// blind says that it writes files which its input names.

@@ -8,7 +8,7 @@ func readers() map[string]program {
 	return map[string]program{
 		"cat|tac|rev|expand|unexpand|comm|cmp|strings|md5|zcat|bzcat|xzcat|column|fmt": {operands: reads},
 
-		"head|tail": {operands: reads, options: "-n,--lines= -c,--bytes="},
+		"head|tail": {operands: reads, filtersWith: "-n -0 -1 -2 -3 -4 -5 -6 -7 -8 -9", options: "-n,--lines= -c,--bytes="},
 		"nl":        {operands: reads, options: "-b= -n= -s= -w= -v= -i="},
 		"wc":        {operands: reads, options: "--files0-from=:names"},
 		"cut":       {operands: reads, options: "-d,--delimiter= -f,--fields= -c,--characters= -b,--bytes= --output-delimiter="},
@@ -19,19 +19,21 @@ func readers() map[string]program {
 		"hexdump":   {operands: reads, options: "-n= -s= -e= -f=:read"},
 		"base64":    {operands: reads, options: "-i?:read -o,--output=:write:risky"},
 		"xxd":       {operands: reads, output: true, oneDash: true, options: "-l= -s= -c= -g="},
-		"uniq":      {operands: reads, output: true, options: "-f,--skip-fields= -s,--skip-chars= -w,--check-chars="},
+		"uniq":      {operands: reads, output: true, filtersWith: "-u", options: "-f,--skip-fields= -s,--skip-chars= -w,--check-chars="},
 		"file":      {operands: reads, options: "-f,--files-from=:names -m,--magic-file=:read -C,--compile:runs"},
 		"less|more": {operands: reads, scope: exact, options: "-o,-O,--log-file=:write:risky"},
 		"diff":      {operands: searches, followsLinks: true, options: "-r,--recursive -U= -C= -I= -x,--exclude= -X,--exclude-from=:read --from-file=:read:runs --to-file=:read:runs"},
-		"sort":      {operands: reads, options: "-o,--output=:write:risky -T,--temporary-directory=:write:risky --compress-program=:runs --files0-from=:names --random-source=:read -k,--key= -t,--field-separator= -S,--buffer-size="},
+		"sort":      {operands: reads, filtersWith: "-u -r -n -V", options: "-o,--output=:write:risky -T,--temporary-directory=:write:risky --compress-program=:runs --files0-from=:names --random-source=:read -k,--key= -t,--field-separator= -S,--buffer-size="},
 		"shuf":      {operands: reads, options: "-o,--output=:write:risky -n,--head-count= --random-source=:read"},
 		"md5sum|sha1sum|sha256sum|sha512sum|shasum|cksum": {operands: reads},
 
-		"grep|egrep|fgrep": {operands: reads, lead: true, here: true, options: `-e,--regexp=:lead -f,--file=:lead:read
+		"grep|egrep|fgrep": {operands: reads, lead: true, here: true, filtersWith: "-e -i -v -E -F -w -x", namesWith: "-l -e -i -v -E -F -w -x -n -s -I -r --include --exclude --exclude-dir",
+			options: `-e,--regexp=:lead -f,--file=:lead:read -l,--files-with-matches:namesonly
 			-r,--recursive:deep -R,--dereference-recursive:deep:follow -S:follow -d,--directories=:deep -D,--devices=
 			-A,--after-context= -B,--before-context= -C= --context?:count --group-separator= --include-dir= -X= -m,--max-count= --color,--colour? --label= --binary --binary-files=
 			--include=:include --exclude=:exclude --exclude-dir=:excludedir --exclude-from=:read`},
-		"rg": {operands: searches, lead: true, here: true, gitIgnore: true, options: `-e,--regexp=:lead -f,--file=:lead:read --files:lead:mode
+		"rg": {operands: searches, lead: true, here: true, gitIgnore: true, namesWith: "-l --files -e -i -s -S -F -w -n -g -t -T --hidden",
+			options: `-e,--regexp=:lead -f,--file=:lead:read --files:lead:mode:namesonly -l,--files-with-matches:namesonly
 			--pre=:runs --hostname-bin=:runs -z,--search-zip:runs -L,--follow:follow -g,--glob=:glob --iglob=:glob --ignore-file=:read:unignore
 			-u,--unrestricted,--no-ignore,--no-ignore-vcs,--no-ignore-parent:unignore --ignore -A,--after-context= -B,--before-context= -C,--context=
 			-m,--max-count= -t,--type= -T,--type-not= -r,--replace= -j,--threads= -M,--max-columns= -d,--max-depth= -E,--encoding= --color= --sort=

@@ -26,7 +26,7 @@ func git() map[string]program {
 		"git grep": {operands: searches, lead: true, here: true, gitIgnore: true, options: `-e=:lead -f=:lead:read -O,--open-files-in-pager?:runs --textconv:runs --text
 			--no-index,--no-exclude-standard:unignore -A,--after-context= -B,--before-context= -C,--context= -m,--max-count= --max-depth= --threads=`},
 		"git status|git ls-tree|git rev-parse|git describe|git merge-base|git show-ref|git for-each-ref|git check-ignore": {operands: lists, here: true},
-		"git ls-files": {operands: lists, here: true, options: "-X,--exclude-from=:read -x,--exclude="},
+		"git ls-files": {operands: lists, here: true, tracked: true, options: "-X,--exclude-from=:read -x,--exclude="},
 
 		"git add": {operands: revisions, options: "-A,--all -f,--force:grave --pathspec-from-file=:names"},
 		"git commit": {operands: revisions, options: `-m,--message= -F,--file=:read -t,--template=:read -a,--all -n,--no-verify:grave --amend:grave
@@ -35,7 +35,7 @@ func git() map[string]program {
 			-d,--delete:grave --mirror:grave --prune:grave --no-verify:grave -u,--set-upstream -o,--push-option= -n,--dry-run`},
 		"git fetch|git pull":      {options: remote + force},
 		"git clone|git ls-remote": {scope: exact, options: remote + "-u=:runs -c,--config=:runs:key --template=:runs"},
-		"git checkout":            {scope: exact, options: force + "-b= -B="},
+		"git checkout":            {scope: exact, options: force + "-b=:kind -B="},
 		"git switch":              {options: force + "-c,--create= -C,--force-create=:grave --discard-changes:grave"},
 		"git branch": {shorthands: map[string][]string{"-D": {"-d", "-f"}, "-M": {"-m", "-f"}, "-C": {"-c", "-f"}},
 			options: force + refs + "-a,--all:shows -r,--remotes:shows -v,--verbose:shows --show-current:shows -d,--delete:grave -m,--move:grave -c,--copy"},
@@ -104,7 +104,8 @@ func tools() map[string]program {
 		"uv run|poetry run|pipenv run|bundle exec": {wraps: runner, scope: 1, options: "--with=:grave -p,--python= --project=:path"},
 
 		"docker|podman": {subcommands: true, scope: exact, options: "-H,--host=:grave -c,--context=:grave --config=:runs -l,--log-level="},
-		"docker rm|docker rmi|podman rm|podman rmi": {scope: exact, options: "-f,--force -v,--volumes"},
+		"docker ps|docker images|podman ps|podman images": {},
+		"docker rm|docker rmi|podman rm|podman rmi":       {scope: exact, options: "-f,--force -v,--volumes"},
 
 		"kubectl":        {subcommands: true, inherits: true, scope: exact, options: "-n,--namespace= --context= --kubeconfig=:runs -o,--output="},
 		"gh":             {subcommands: true, inherits: true, scope: 1, options: "-R,--repo= -t,--title= -b,--body= -F,--body-file=:path"},

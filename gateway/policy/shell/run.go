@@ -36,7 +36,9 @@ func (a *analyzer) call(call *syntax.CallExpr, in state) outcome {
 			in = in.with(name, value)
 			continue
 		}
-		around.variables = append(around.variables, assignment(name, value, true)...)
+		if name != "IFS" || words[0].Text != "read" { // there it only says how to split the line
+			around.variables = append(around.variables, assignment(name, value, true)...)
+		}
 		in = in.without(name)
 	}
 	return a.run(words, around, in)

@@ -24,7 +24,7 @@ func (c *Command) Scope(pathsJudged bool) string {
 
 // prefix returns the words that say what kind of thing c does, if there are such.
 func (c *Command) prefix() (words []Word, ok bool) {
-	if len(c.Words) == 0 || c.program.scope < 0 || c.has(grave) || c.wild != nil {
+	if len(c.Words) == 0 || c.has(grave) || c.wild != nil {
 		return nil, false
 	}
 	if words, ok = c.leadingWords(); !ok {
@@ -44,6 +44,10 @@ func (c *Command) prefix() (words []Word, ok bool) {
 func (c *Command) leadingWords() (words []Word, ok bool) {
 	pinned := 1 + c.subcommands + c.program.scope
 	switch {
+	case c.program.scope == exact:
+		pinned = 2 + c.subcommands
+		ok = len(c.plain) >= pinned && c.program.table[c.plain[pinned-1].Text].has(kind)
+		return slices.Clone(c.plain[:min(pinned, len(c.plain))]), ok
 	case c.program.wraps == runner:
 		// "uv run python x" must not grant "uv run python *".
 		at := len(c.plain) - (len(c.operands) - c.subcommands)
