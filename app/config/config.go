@@ -8,6 +8,7 @@ import (
 	"time"
 
 	"github.com/airlock/airlock/gateway"
+	"github.com/airlock/airlock/gateway/builtin"
 	"github.com/airlock/airlock/gateway/mcp"
 	"github.com/airlock/airlock/gateway/policy"
 	"github.com/airlock/airlock/gateway/token"
@@ -29,6 +30,11 @@ type Config struct {
 	Upstreams map[string]mcp.Upstream
 	// Patience is how long an MCP call is held, for each agent whose mode is not sync.
 	Patience map[string]time.Duration
+	// Builtins names the built-in providers that are enabled.
+	Builtins []string
+	Network  builtin.Network
+	// ToolsAPI says which agents have the REST routes for tools.
+	ToolsAPI map[string]bool
 	Channels []Channel
 	// BatchWindow is how long a channel's message waits for more requests.
 	BatchWindow time.Duration
@@ -42,6 +48,8 @@ type Config struct {
 	// SharedAgentHash is the hash of the secret for agents that have no token in
 	// the file. It is empty if there is none.
 	SharedAgentHash string
+
+	limits policy.Limits
 }
 
 // Listeners are TCP addresses. An empty one is switched off.
@@ -67,6 +75,7 @@ type file struct {
 		AuthRequired       *bool    `yaml:"auth_required"`
 		RequireAgentTokens bool     `yaml:"require_agent_tokens"`
 		AllowedOrigins     []string `yaml:"allowed_origins"`
+		ExposeToolsAPI     exposure `yaml:"expose_tools_api"`
 		ManagementAPI      struct {
 			address            `yaml:",inline"`
 			Enabled            *bool  `yaml:"enabled"`
@@ -74,9 +83,10 @@ type file struct {
 			InsecureRemoteBind bool   `yaml:"insecure_remote_bind"`
 		} `yaml:"management_api"`
 	} `yaml:"server"`
-	Store   store         `yaml:"store"`
-	Tailnet *tailnetBlock `yaml:"tailnet"`
-	Audit   struct {
+	Security security      `yaml:"security"`
+	Store    store         `yaml:"store"`
+	Tailnet  *tailnetBlock `yaml:"tailnet"`
+	Audit    struct {
 		RedactFields []string `yaml:"redact_fields"`
 	} `yaml:"audit"`
 }

@@ -98,7 +98,7 @@ func TestMistakesNameTheLineAndTheFix(t *testing.T) {
 		"audit:\n  redact_fields: ['*_pin']":                                    `2: would mask nothing`,
 		"":                                                                      `1: the config is empty`,
 		agent + "    alow: [a]":                                                 `3: unknown key "alow" in coder: did you mean "allow"?`,
-		agent + "    sandbox: {}":                                               `3: unknown or unsupported key "sandbox"`,
+		agent + "    sandbox: {}":                                               `3: upstream Airlock's key "sandbox" is not supported`,
 		agent + "    deny: a/b":                                                 `3: deny must be a list`,
 		agent + "    deny:\n      - a\n      -":                                 `5: deny has an empty item`,
 		agent + "    deny: [“a/b”]":                                             `3: curly quotes`,

@@ -51,6 +51,11 @@ func (c *conformer) check(node *yaml.Node, t reflect.Type, name string) error {
 		*node = yaml.Node{Kind: yaml.SequenceNode, Line: only.Line, Content: []*yaml.Node{&only}}
 		value = node
 	}
+	if t == reflect.TypeFor[provider]() && value.Value == builtinType {
+		only := *value
+		*node = yaml.Node{Kind: yaml.MappingNode, Line: node.Line, Content: []*yaml.Node{{Kind: yaml.ScalarNode, Value: "type", Line: node.Line}, &only}}
+		value = node
+	}
 	if isNull(value) || c.checked[visit{value, t}] {
 		return nil
 	}
@@ -100,9 +105,6 @@ func (c *conformer) mapping(node *yaml.Node, t reflect.Type, name string) error 
 	if node.Kind != yaml.MappingNode {
 		if strings.Contains(node.Value, ":\u00a0") {
 			return mistakeAt(node, "a no-break space follows the colon: type an ordinary one")
-		}
-		if node.Value == "builtin" {
-			return mistakeAt(node, "built-in providers are not supported: remove %s", name)
 		}
 		return mistakeAt(node, `%s must be a block of indented "key: value" lines, with a space after each colon`, name)
 	}
@@ -155,6 +157,9 @@ func fieldsOf(t reflect.Type) map[string]reflect.Type {
 }
 
 func unknownKey(key *yaml.Node, parent string, known []string) error {
+	if instead, ok := refusedKeys()[key.Value]; ok {
+		return mistakeAt(key, "upstream Airlock's key %q is not supported: %s. See docs/switching.md", key.Value, instead)
+	}
 	for _, name := range known {
 		if nearlyEqual(strings.ToLower(key.Value), name) {
 			return mistakeAt(key, "unknown key %q in %s: did you mean %q?", key.Value, parent, name)

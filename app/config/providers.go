@@ -23,6 +23,7 @@ const defaultCallbackPort = 18432
 type provider struct {
 	Type                 providerType `yaml:"type"`
 	Enabled              *bool        `yaml:"enabled"`
+	Agents               []string     `yaml:"agents"`
 	Prefix               *bool        `yaml:"prefix"`
 	Instructions         string       `yaml:"instructions"`
 	UpstreamInstructions string       `yaml:"upstream_instructions"`
@@ -56,11 +57,13 @@ type remote struct {
 type providerType string
 
 func (t *providerType) UnmarshalText(text []byte) error {
-	if *t = providerType(text); !slices.Contains([]providerType{"stdio", "http", "sse"}, *t) {
-		return fmt.Errorf("the provider type %q is not supported: use stdio, http or sse", text)
+	if *t = providerType(text); !slices.Contains(t.choices(), string(text)) {
+		return fmt.Errorf("the provider type %q is not supported: use stdio, http, sse or builtin", text)
 	}
 	return nil
 }
+
+func (providerType) choices() []string { return []string{"stdio", "http", "sse", builtinType} }
 
 func (f *file) upstreams(c *Config) error {
 	c.Upstreams = map[string]mcp.Upstream{}
@@ -72,6 +75,9 @@ func (f *file) upstreams(c *Config) error {
 		case err != nil:
 			return err
 		case !on(p.Enabled):
+			continue
+		case p.Type == builtinType:
+			c.Builtins = append(c.Builtins, name)
 			continue
 		case upstream.NoPrefix && unprefixed != "":
 			return wrong(at("providers", name, "prefix"), "only one provider can go without a prefix, and %q already does", unprefixed)
@@ -92,6 +98,8 @@ func (p provider) upstream(name string) (upstream mcp.Upstream, err error) {
 	switch {
 	case name == "" || strings.ContainsAny(name, "/* \t"):
 		err = wrong(at("providers", name), "a provider's name starts the names of its tools, so it cannot have a slash, a star or a space")
+	case p.Type == builtinType:
+		err = p.checkBuiltin(name)
 	case p.Type == "":
 		err = wrong(at("providers", name), `the provider %q has no type: add "type: stdio" for a command, or "type: http" for a url`, name)
 	case !slices.Contains([]string{"", "include", "ignore"}, p.UpstreamInstructions):

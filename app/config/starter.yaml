@@ -6,6 +6,7 @@ approvals:
 
 # MCP servers to put behind the gate. The tools of this one would be files/read_file and so on.
 providers:
+#  airlock: builtin # lets agents ask you questions and notify you
 #  files:
 #    type: stdio
 #    command: npx

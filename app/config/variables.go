@@ -39,6 +39,15 @@ func readSecrets(path string) (map[string]string, error) {
 	} else if err != nil {
 		return nil, err
 	}
+	values, err := ParseSecrets(text)
+	if mistake, ok := errors.AsType[*Mistake](err); ok {
+		mistake.Path = path
+	}
+	return values, err
+}
+
+// ParseSecrets reads the text of a secrets.env.
+func ParseSecrets(text []byte) (map[string]string, error) {
 	// The library would replace $WORD in a password with nothing, so it never sees a dollar.
 	const dollar = "\uE024"
 	values, err := godotenv.UnmarshalBytes(bytes.ReplaceAll(text, []byte("$"), []byte(dollar)))
@@ -48,7 +57,7 @@ func readSecrets(path string) (map[string]string, error) {
 			_, err := godotenv.UnmarshalBytes(append(bytes.Clone(line), '\n'))
 			return err != nil
 		})
-		return nil, &Mistake{Path: path, Line: max(bad, 0) + 1, Message: "write NAME=value, and close any quotes"}
+		return nil, &Mistake{Line: max(bad, 0) + 1, Message: "write NAME=value, and close any quotes"}
 	}
 	for name, value := range values {
 		values[name] = string(bytes.ReplaceAll([]byte(value), []byte(dollar), []byte("$")))

@@ -39,6 +39,7 @@ func (s *Server) agentRoutes(local bool) http.Handler {
 	}
 	routes.Handle("POST /hook", hooks)
 	calls.Mount(routes)
+	s.mountToolsAPI(routes, admit)
 	for route, serve := range map[string]func(http.ResponseWriter, *http.Request, string){
 		"/agents/{agent}/mcp":           s.mcp.Serve,
 		"GET /agents/{agent}/sse":       s.mcp.ServeSSE,

@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"maps"
 	"os"
 	"slices"
 	"time"
@@ -97,9 +98,15 @@ func (s *Server) apply(ctx context.Context, next *config.Config) error {
 	if err := s.record(ctx, gateway.Record{Event: recordConfigLoaded, Reason: next.Path, Digest: next.Digest}); err != nil {
 		return fmt.Errorf("record the config: %w", err)
 	}
+	// No alias may be callable under a policy that does not know what it stands for.
+	if current := s.config.Load(); current != nil && !maps.Equal(current.Policy.Aliases(), next.Policy.Aliases()) {
+		s.mcp.SetAliases(nil)
+	}
 	s.config.Store(next)
 	s.gate.Configure(settingsOf(next))
 	s.tokens.Configure(next.Tokens)
+	s.mcp.SetAliases(next.Policy.Aliases())
+	s.mcp.SetLocalTools(s.builtinTools(next))
 	s.mcp.SetUpstreams(next.Upstreams)
 	s.setChannels(next)
 	s.setTailnet(next.Tailnet)

@@ -17,8 +17,10 @@ import (
 	"github.com/airlock/airlock/app/config"
 	"github.com/airlock/airlock/app/home"
 	"github.com/airlock/airlock/gateway"
+	"github.com/airlock/airlock/gateway/builtin"
 	"github.com/airlock/airlock/gateway/channel"
 	"github.com/airlock/airlock/gateway/mcp"
+	"github.com/airlock/airlock/gateway/policy"
 	"github.com/airlock/airlock/gateway/token"
 	"github.com/airlock/airlock/mobileapi"
 )
@@ -51,6 +53,7 @@ type Server struct {
 	tokens *token.Keyring
 	api    *mobileapi.Server
 	mcp    *mcp.Gateway
+	desk   *builtin.Desk
 
 	console     *channel.Console
 	channels    *channel.Runner
@@ -143,9 +146,12 @@ func (s *Server) assemble(ctx context.Context, loaded *config.Config) (err error
 		Phone:        mobileapi.PhoneHooks{Status: s.phone, Test: s.testPush, Announce: s.pushAnnouncement},
 		Setup:        mobileapi.SetupHooks{Clients: s.codingAgents, Connect: s.connect, Test: s.holdTestRequest},
 	})
+	lists := func(agent, tool string) bool { return s.policy().Lists(agent, tool) }
 	s.mcp = mcp.New(mcp.Config{
 		Gate:     s.gate,
-		Lists:    func(agent, tool string) bool { return s.config.Load().Policy.Lists(agent, tool) },
+		Lists:    lists,
+		Describe: func(agent, tool string) func(string) string { return s.policy().Describe(agent, tool) },
+		Limits:   func(agent string) mcp.Limits { return s.config.Load().Limits(agent) },
 		Logger:   s.log,
 		Version:  Version(),
 		Patience: s.patience,
@@ -153,11 +159,14 @@ func (s *Server) assemble(ctx context.Context, loaded *config.Config) (err error
 		OnSignIn: s.announceSignIn,
 		OnHealth: func() { s.api.Changed("health") },
 	})
+	s.desk = &builtin.Desk{Gate: s.gate, MCP: s.mcp, Lists: lists, Announce: s.announceNotice}
 	s.undo = append(s.undo, func() error { s.mcp.Close(); return nil })
 	s.startChannels()
 	s.undo = append(s.undo, func() error { s.setTailnet(nil); return nil })
 	return s.apply(ctx, loaded)
 }
+
+func (s *Server) policy() *policy.Policy { return s.config.Load().Policy }
 
 // Close stops the gate. Pending requests stay pending, for its next start.
 func (s *Server) Close() error {

@@ -90,7 +90,7 @@ export class Gate {
       approvals: { timeout_ms: timeoutMs, provider: { type: "dashboard", port: this.ports.dashboard } },
       providers: files
         ? { files: { type: "stdio", command: process.execPath, args: [filesystemServer, this.project] } }
-        : {},
+        : { airlock: "builtin" },
       agents: agents ?? { tester: { default: "ask", allow: ["files/read_text_file", "file/read"] } },
     };
     writeFileSync(this.configPath, JSON.stringify(config, null, 2));

@@ -50,7 +50,9 @@ func (g *Gateway) call(ctx context.Context, c *caller, call gateway.Call, params
 	if err != nil {
 		return answer{}, err
 	}
-	call.Tool = target.fullName
+	if call.Tool = target.fullName; target.local != nil && call.Dir+call.Project == "" {
+		call.Dir = target.local.Dir
+	}
 	if c.mirrored != nil {
 		if err := target.mirrors().check(c.mirrored, call.Args); err != nil {
 			return answer{}, err
@@ -80,14 +82,17 @@ func (g *Gateway) call(ctx context.Context, c *caller, call gateway.Call, params
 		command.Discard(err.Error())
 		return answer{}, err
 	}
+	limits := g.limitsOf(call.Agent)
+	defer g.turns.take(ctx, call.Agent, limits.Concurrent)()
 	var result answer
 	err = command.Run(ctx, func(ctx context.Context, approved gateway.Call) (err error) {
 		approved.Args, _ = CutReason(approved.Args) // a hook's command may still have it
-		if target.local != nil {
-			result, err = target.local.run(ctx, approved)
-		} else {
-			result, err = g.forward(ctx, link, approved, target.request(c, approved.Args, params))
-		}
+		result, err = limits.within(ctx, func(ctx context.Context) (answer, error) {
+			if target.local != nil {
+				return target.local.run(ctx, approved)
+			}
+			return g.forward(ctx, link, approved, target.request(c, approved.Args, params))
+		})
 		if err != nil {
 			result = failure(err)
 		} else {

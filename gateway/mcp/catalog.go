@@ -17,7 +17,8 @@ type catalog struct {
 	names     []string         // of the providers, those of local tools among them
 	tools     []*tool          // by provider, then in the upstream's order
 	byName    map[string]*tool // by the name that clients know, and by "provider/tool"
-	lists     sync.Map         // each agent's *toolList, made on first use
+	aliases   map[string]string
+	lists     sync.Map // each agent's *toolList, made on first use
 }
 
 type tool struct {
@@ -43,9 +44,9 @@ func newTool(provider, name string, d definition) *tool {
 }
 
 // newCatalog needs the gateway's lock.
-func newCatalog(providers []*provider, locals []LocalTool) *catalog {
+func newCatalog(providers []*provider, locals []LocalTool, aliases map[string]string) *catalog {
 	slices.SortFunc(providers, func(a, b *provider) int { return cmp.Compare(a.name, b.name) })
-	c := &catalog{providers: providers}
+	c := &catalog{providers: providers, aliases: aliases}
 	for _, local := range locals {
 		provider, _, _ := strings.Cut(local.Name, "/")
 		c.names = append(c.names, provider)
@@ -63,7 +64,7 @@ func newCatalog(providers []*provider, locals []LocalTool) *catalog {
 		tools = append(tools, p.tools(c.names)...)
 	}
 	c.byName = make(map[string]*tool, 2*len(tools))
-	for _, t := range tools {
+	for _, t := range c.withAliases(tools) {
 		if c.byName[t.name] == nil && c.byName[t.fullName] == nil {
 			c.tools, c.byName[t.name], c.byName[t.fullName] = append(c.tools, t), t, t
 		}
@@ -103,7 +104,7 @@ func (g *Gateway) find(ctx context.Context, name string) (*tool, error) {
 		return found, nil
 	}
 	why := fmt.Errorf("%w %.128q", ErrUnknownTool, name)
-	for _, p := range tools.candidates(name) {
+	for _, p := range tools.candidates(tools.unaliased(name)) {
 		if _, err := p.awaitLink(ctx); err != nil {
 			why = err
 		}

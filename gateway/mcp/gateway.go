@@ -29,6 +29,10 @@ type Config struct {
 	// Lists reports whether an agent is shown a tool, named "provider/tool".
 	// Nil shows all. Calls are judged by the gate either way.
 	Lists func(agent, tool string) bool
+	// Describe returns what rewords a tool's description for an agent. Either may be nil.
+	Describe func(agent, tool string) func(own string) string
+	// Limits nil means none.
+	Limits func(agent string) Limits
 	// Patience says how long an agent's tool call is held before it is told that the
 	// request is pending. Nil, or false, holds it to the end.
 	Patience func(agent string) (time.Duration, bool)
@@ -52,6 +56,7 @@ type Gateway struct {
 	catalog   atomic.Pointer[catalog]
 	calls     liveCalls
 	handovers handovers
+	turns     turns
 	questions questions
 	parked    parked
 	told      told
@@ -70,6 +75,7 @@ type Gateway struct {
 
 	mu        sync.Mutex // guards the rest, and is held to replace the catalog
 	providers map[string]*provider
+	aliases   map[string]string
 	locals    []LocalTool
 	rebuilt   int64 // how many of the rebuilds the catalog covers
 }
@@ -146,7 +152,7 @@ func (g *Gateway) rebuild() {
 	if g.config.Patience != nil {
 		locals = append(slices.Clip(locals), g.awaitApprovalTool())
 	}
-	g.catalog.Store(newCatalog(slices.Collect(maps.Values(g.providers)), locals))
+	g.catalog.Store(newCatalog(slices.Collect(maps.Values(g.providers)), locals, g.aliases))
 }
 
 func (g *Gateway) announceHealth() {

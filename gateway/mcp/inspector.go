@@ -40,7 +40,7 @@ func (g inspector) Check(call gateway.Call) error {
 	}
 	target := g.catalog.Load().byName[call.Tool]
 	// A coding agent's own shell and files go by the names of local tools, with arguments of their own.
-	if target == nil || target.fullName != call.Tool || target.local != nil && (call.Dir != "" || call.Machine != nil) {
+	if target == nil || target.fullName != call.Tool || target.local != nil && (call.Dir != "" && call.Dir != target.local.Dir || call.Machine != nil) {
 		return nil
 	}
 	args, _ := CutReason(call.Args)

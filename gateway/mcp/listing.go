@@ -109,9 +109,9 @@ func (g *Gateway) entryFor(agent string, t *tool) []byte {
 		return nil
 	}
 	if g.config.Gate.Judge(gateway.Call{Agent: agent, Tool: t.fullName, Args: []byte("{}")}).Action == gateway.Ask {
-		return t.listing().withReason()
+		return g.listingFor(agent, t).withReason()
 	}
-	return t.listing().entry
+	return g.listingFor(agent, t).entry
 }
 
 // listResult is one page with everything, since some clients never ask for a second.

@@ -15,6 +15,8 @@ type LocalTool struct {
 	Description string
 	// InputSchema is a JSON Schema, which the arguments are checked against.
 	InputSchema json.RawMessage
+	// Dir, if set, is where a call that brings no folder is judged to start.
+	Dir string
 	// Run gets an allowed or approved call, and returns an MCP tool result, as
 	// [TextResult] and [DataResult] make. An error becomes a result with isError.
 	// ctx ends when the caller leaves.

@@ -72,14 +72,19 @@ func paragraphs(first, second string) string {
 // Aliases returns the tool that each alias stands for, whichever agent has it.
 func (p *Policy) Aliases() map[string]string { return maps.Clone(p.aliases) }
 
-// Describe returns what an agent is told of a tool that describes itself as own.
-func (p *Policy) Describe(agent, tool, own string) string {
+// Describe returns what rewords a tool's own description for an agent, or nil if it has no override.
+func (p *Policy) Describe(agent, tool string) func(own string) string {
 	rules := p.agents[agent]
 	if rules == nil {
-		return own
+		return nil
 	}
-	override := rules.overrides[tool]
-	return paragraphs(cmp.Or(override.Description, own), override.DescriptionAppend)
+	override, ok := rules.overrides[tool]
+	if !ok {
+		return nil
+	}
+	return func(own string) string {
+		return paragraphs(cmp.Or(override.Description, own), override.DescriptionAppend)
+	}
 }
 
 // withheld reports whether a tool is an alias or a provider of other agents only.

@@ -70,7 +70,7 @@ func TestAnAliasIsPermittedByItsOwnNameAndBoundByItsTargetsRules(t *testing.T) {
 
 func TestOverridesAndSettingsMergeFromProfiles(t *testing.T) {
 	p := newWorld(t, aliased).policy
-	if got := p.Describe("codex", "cal/add", "Own."); got != "Adds.\n\nUse UTC.\n\nBe brief." || p.Describe("other", "cal/add", "Own.") != "Own." {
+	if got := p.Describe("codex", "cal/add")("Own."); got != "Adds.\n\nUse UTC.\n\nBe brief." || p.Describe("other", "cal/add") != nil {
 		t.Errorf("the description is %q", got)
 	}
 	if s := p.Settings("codex"); s.ExecEnv["A"] != "1" || s.ExecEnv["B"] != "2" || s.ExecTimeout != 5*time.Millisecond || s.HTTPTimeout != 30*time.Second {

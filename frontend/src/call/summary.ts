@@ -14,6 +14,7 @@ const actions = new Map([
   ["http/fetch", "fetch a page"],
   ["http/search", "search the web"],
   ["agent/spawn", "start an agent"],
+  ["airlock/ask_user", "ask you something"],
 ]);
 
 /** What a call wants, to follow "wants to". */
@@ -29,7 +30,7 @@ export function baseName(path: string) {
   return path.split(/[\\/]/).findLast(Boolean) ?? path;
 }
 
-const tellingKeys = ["command", "path", "url", "query", "pattern"];
+const tellingKeys = ["command", "path", "url", "query", "pattern", "question"];
 const longestHeadline = 160;
 const headlines = new WeakMap<Approval, string>();
 

@@ -56,6 +56,7 @@ function Details({ call }: { call: Approval }) {
         facts={{
           "Decided by": decider(call),
           Reason: call.reason === call.context?.reason ? "" : call.reason,
+          Answer: call.answer,
           Waited: waitOf(call),
           Outcome: [outcome, call.error].filter(Boolean).join(": "),
           Rule: [call.rule, call.why].filter(Boolean).join(": "),

@@ -27,8 +27,10 @@ export function Batch({ cards }: { cards: Card[] }) {
   const pageStart = firstWaiting - (firstWaiting % pageSize);
   const page = cards.slice(pageStart, pageStart + pageSize);
   const later = cards.length - pageStart - page.length;
-  const shown = page.filter((card) => !card.ending && edges.every((edge) => seen.has(card.request.id + edge)));
-  const unseen = waiting.length - shown.length;
+  // A question is answered on its own card.
+  const isCall = (card: Card) => !card.ending && !card.request.question;
+  const shown = page.filter((card) => isCall(card) && edges.every((edge) => seen.has(card.request.id + edge)));
+  const unseen = waiting.filter(isCall).length - shown.length;
   // The number on the button must not grow under a press.
   useGuard(idsOf(shown).join(), isLive(), denying);
 

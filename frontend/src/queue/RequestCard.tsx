@@ -16,6 +16,7 @@ import { DenyForm } from "./DenyForm";
 import { canDecide, decide } from "./decide";
 import { Editor } from "./Editor";
 import { guarded, useGuard } from "./guard";
+import { QuestionAnswers, QuestionText } from "./Question";
 import { type Card, queue } from "./queue";
 
 type Form = "deny" | "grant" | "edit" | "json" | undefined;
@@ -57,7 +58,10 @@ export function RequestCard({ card }: { card: Card }) {
               />
             )}
             {form === "grant" && <GrantForm card={card} cancel={cancel} />}
-            {!form && <Answers card={card} open={open} />}
+            {!form && request.question && (
+              <QuestionAnswers card={card} choices={request.question.choices} decline={() => open("deny")} />
+            )}
+            {!form && !request.question && <Answers card={card} open={open} />}
           </footer>
         </>
       )}
@@ -81,6 +85,7 @@ export function Heading({ card: { request, ending } }: { card: Card }) {
 }
 
 export function Call({ card: { request } }: { card: Card }) {
+  if (request.question) return <QuestionText question={request.question} />;
   return (
     <>
       <Why call={request} />

@@ -19,6 +19,7 @@ export async function decide(id: string, decision: Omit<Decision, "args">, edit?
   const body = edit === undefined ? fields : `${fields.slice(0, -1)},"args":${compact(edit)}}`;
   await submit([id], `mobile/approvals/${encodeURIComponent(id)}/decision`, body, decision.decision, (result) => {
     const cleared = result.approved?.filter((other) => other !== id).length;
+    if (decision.answer) return "Answered";
     if (decision.allow) return `Approved and granted${cleared ? `, which also approved ${cleared} more` : ""}`;
     return edit === undefined ? statusName(decision.decision) : "Approved with your edit";
   });
