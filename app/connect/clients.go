@@ -1,5 +1,6 @@
 // Package connect installs Airlock's hook in a coding agent's settings, removes
-// it, and finds what would keep it from working.
+// it, and finds what would keep it from working. It also moves a client's MCP
+// servers behind the gate, and back.
 package connect
 
 import (

@@ -12,9 +12,17 @@ import (
 // read returns a client's settings file, and nil if there is none.
 func (c Client) read() ([]byte, error) {
 	if c.dir() == "" {
-		return nil, errors.New("cannot find " + c.Name + "'s settings, since HOME is not set")
+		return nil, c.homeless()
 	}
-	data, err := os.ReadFile(c.path())
+	return readIfThere(c.path())
+}
+
+func (c Client) homeless() error {
+	return errors.New("cannot find " + c.Name + "'s settings, since HOME is not set")
+}
+
+func readIfThere(path string) ([]byte, error) {
+	data, err := os.ReadFile(path)
 	if errors.Is(err, fs.ErrNotExist) {
 		return nil, nil
 	}
@@ -37,29 +45,42 @@ func (c Client) unusable(err error) error {
 	return fmt.Errorf("cannot use %s: %w", c.path(), err)
 }
 
-// write changes the settings from before to after, and returns where before was
-// kept. Nil stands for no file. It changes nothing if the file is no longer before.
+// write changes the settings from before to after, and returns where before was kept.
 func (c Client) write(before, after []byte) (backup string, err error) {
-	target := follow(c.path())
-	info, _ := os.Stat(target)
-	if info != nil && info.Mode().Perm()&0o200 == 0 {
-		return "", fmt.Errorf("%s is read-only; make it writable first", target)
+	if err = writable(c.path()); err == nil && before != nil {
+		backup, err = c.backUp(before)
 	}
-	if before != nil {
-		if backup, err = c.backUp(before); err != nil {
-			return "", err
-		}
-	}
-	if now, err := c.read(); err != nil || !bytes.Equal(now, before) {
-		return "", errors.Join(err, fmt.Errorf("%s changed meanwhile; try again", c.path()))
-	}
-	if after == nil {
-		return backup, os.Remove(target)
-	}
-	if err := os.MkdirAll(filepath.Dir(target), 0o700); err != nil {
+	if err != nil {
 		return "", err
 	}
-	return backup, replaceFile(target, after, info)
+	return backup, swap(c.path(), before, after)
+}
+
+func writable(path string) error {
+	if info, err := os.Stat(path); err == nil && info.Mode().Perm()&0o200 == 0 {
+		return fmt.Errorf("%s is read-only; make it writable first", follow(path))
+	}
+	return nil
+}
+
+// swap changes a file from before to after. Nil stands for no file. It changes
+// nothing if the file is no longer before.
+func swap(path string, before, after []byte) error {
+	if bytes.Equal(before, after) {
+		return nil
+	}
+	if now, err := readIfThere(path); err != nil || !bytes.Equal(now, before) {
+		return errors.Join(err, fmt.Errorf("%s changed meanwhile; try again", path))
+	}
+	target := follow(path)
+	if after == nil {
+		return os.Remove(target)
+	}
+	if err := errors.Join(writable(target), os.MkdirAll(filepath.Dir(target), 0o700)); err != nil {
+		return err
+	}
+	info, _ := os.Stat(target)
+	return replaceFile(target, after, info)
 }
 
 // follow returns the file that a link leads to, even if that does not exist yet.

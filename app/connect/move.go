@@ -1,0 +1,292 @@
+package connect
+
+import (
+	"cmp"
+	"errors"
+	"fmt"
+	"maps"
+	"os"
+	"reflect"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/airlock/airlock/app/config"
+	"github.com/airlock/airlock/app/home"
+)
+
+// relayName is the server name by which a hook knows a call that is on its way to the gate.
+const relayName = "airlock"
+
+// Move puts the client's MCP servers behind the gate whose config is at configPath,
+// and one entry for the gate in their place. The notes name each one that stays.
+func (m MCPClient) Move(o Options, configPath string) (Change, error) {
+	i, err := o.invocation(Client{ID: m.ID})
+	if err != nil {
+		return Change{}, err
+	}
+	x, err := m.begin(o.Home)
+	if err != nil {
+		return Change{}, err
+	}
+	servers, err := x.servers()
+	if err != nil {
+		return Change{}, err
+	}
+	relay, hasRelay := servers[relayName]
+	delete(servers, relayName)
+	x.noteProjectServers()
+	agent := cmp.Or(i.Agent, m.ID)
+	switch isFirst := len(x.ledger.Servers) == 0; {
+	case isFirst && len(servers) == 0:
+		return x.change(""), nil
+	case o.URL != "":
+		x.note("Its MCP servers stay where they are, since they run on this machine and the gate does not.")
+		return x.change(""), nil
+	case hasRelay && !isRelayFor(relay, agent):
+		x.note("Its MCP servers stay where they are, since its server %q is not this gate's for the agent %s. To change the agent, disconnect first.", relayName, agent)
+		return x.change(""), nil
+	case isFirst:
+		x.ledger.ConfigPath = configPath
+	}
+	if err := x.prepareGate(); err != nil {
+		return Change{}, err
+	}
+	isFirst := len(x.ledger.Servers) == 0
+	var moved []string
+	for _, name := range slices.Sorted(maps.Keys(servers)) {
+		if err := x.move(name, servers[name], agent); err != nil {
+			x.note("The MCP server %q stays where it is: %v.", name, err)
+		} else {
+			moved = append(moved, name)
+		}
+	}
+	if len(x.ledger.Servers) == 0 {
+		return x.change(""), nil
+	}
+	if err := x.putRelay(relay, isFirst, i, agent); err != nil {
+		return Change{}, fmt.Errorf("cannot use %s: %w", x.path, err)
+	}
+	if x.summary == nil {
+		return x.change(""), nil
+	}
+	if err := x.checkAgent(agent, moved); err != nil {
+		return Change{}, err
+	}
+	return x.saveMove(isFirst)
+}
+
+func (x *migration) prepareGate() error {
+	if err := x.home.Create(); err != nil {
+		return err
+	}
+	if x.ledger.ConfigPath == x.home.Config() {
+		if err := config.WriteStarter(x.ledger.ConfigPath); err != nil && !errors.Is(err, os.ErrExist) {
+			return err
+		}
+	}
+	if _, err := config.Load(x.ledger.ConfigPath, x.home); err != nil {
+		return fmt.Errorf("no MCP server was moved: %w", err)
+	}
+	return x.readGate()
+}
+
+func (x *migration) noteProjectServers() {
+	if x.ID != "claude-code" {
+		return
+	}
+	for _, project := range membersOf(member(rootOf(x.path), "projects")) {
+		for _, server := range membersOf(member(&project.Value, jsonServersKey)) {
+			x.note("The MCP server %q stays where it is: it belongs to the project %s alone.", textOf(&server.Name), textOf(&project.Name))
+		}
+	}
+}
+
+// move changes nothing if it fails.
+func (x *migration) move(name string, e entry, agent string) error {
+	p, secrets, err := x.translate(name, e)
+	if err != nil {
+		return err
+	}
+	file, text, err := x.format.take(x.file, name)
+	if err != nil {
+		return err
+	}
+	gate := x.gate
+	if err := gate.addProvider(name, p, agent); err != nil {
+		return err
+	}
+	lines, err := gate.addSecrets(secrets)
+	if err != nil {
+		return err
+	}
+	x.file, x.gate, x.ledger.Servers[name] = file, gate, movedServer{text, agent, p, lines}
+	x.summary = append(x.summary, "- "+name+": "+p.String())
+	return nil
+}
+
+// isRelayFor reports whether an entry runs `airlock mcp` for the agent, on a gate of this machine.
+func isRelayFor(e entry, agent string) bool {
+	env, _ := e["env"].(map[string]any)
+	return env["AIRLOCK_URL"] == nil && slices.Contains([]string{"[mcp --agent " + agent + "]", "[--agent " + agent + "]"}, fmt.Sprint(e["args"]))
+}
+
+// putRelay adds the entry for the gate, or brings the present one up to date.
+func (x *migration) putRelay(present entry, isFirst bool, i Invocation, agent string) error {
+	relay := entry{}
+	maps.Copy(relay, x.required)
+	maps.Copy(relay, present)
+	env := map[string]any{}
+	if own, ok := present["env"].(map[string]any); ok {
+		maps.Copy(env, own)
+	}
+	env["AIRLOCK_HOME"] = i.Home
+	relay["command"], relay["args"], relay["env"] = i.Program, []string{"mcp", "--agent", agent}, env
+	if x.timeoutKey != "" {
+		relay[x.timeoutKey] = int64((i.Deadline + time.Minute) / x.timeoutUnit)
+	}
+	text, err := x.format.encode(relayName, relay)
+	if err != nil {
+		return err
+	}
+	if present != nil {
+		file, was, err := x.format.take(x.file, relayName)
+		if err != nil {
+			return err
+		}
+		if isFirst {
+			x.ledger.OwnRelay = was
+		}
+		if x.reads(relayName, text, present) {
+			return nil
+		}
+		x.file = file
+	}
+	x.summary = append(x.summary, fmt.Sprintf("+ %s: %s mcp --agent %s", relayName, i.Program, agent))
+	x.file, err = x.format.put(x.file, relayName, text)
+	return err
+}
+
+// reads reports whether text says the same as an entry.
+func (x *migration) reads(name, text string, e entry) bool {
+	alone, _ := x.format.put(nil, name, text)
+	servers, err := x.format.list(alone)
+	return err == nil && reflect.DeepEqual(servers[name], e)
+}
+
+func (x *migration) checkAgent(agent string, moved []string) error {
+	if !x.gate.has("agents", agent) {
+		if err := x.gate.add("agents", agent, map[string]string{"default": "ask"}); err != nil {
+			return err
+		}
+	}
+	loaded, err := x.check()
+	if err != nil || moved == nil {
+		return err
+	}
+	for _, name := range moved {
+		if !loaded.Policy.Lists(agent, name+"/") {
+			x.note(`The agent %s is denied the tools of %s that no rule names. To be asked instead, add "%s/*" to its ask list.`, agent, name, name)
+		}
+	}
+	x.note("Now behind the gate: %s. They start there, without the client's folder or environment, and their secrets are in %s.", strings.Join(moved, ", "), x.home.Secrets())
+	if x.timeoutKey == "" {
+		x.note(`%s's time limit for a tool cannot be raised. If it gives up before you answer, set "approval_mode: hybrid" on the agent %s.`, x.Name, agent)
+	}
+	return nil
+}
+
+// saveMove goes in an order in which, wherever it stops, every server is in at least one place.
+func (x *migration) saveMove(isFirst bool) (Change, error) {
+	if err := errors.Join(writable(x.path), writable(x.ledger.ConfigPath), writable(x.home.Secrets())); err != nil {
+		return Change{}, err
+	}
+	backup, err := x.backUpAll()
+	if err != nil {
+		return Change{}, err
+	}
+	if isFirst {
+		x.ledger.Original = backup
+	} else if x.ledger.Written != digestOf(x.fileWas) {
+		x.ledger.Original = ""
+	}
+	x.ledger.Written = digestOf(x.file)
+	return x.change(backup), inTurn(x.saveLedger, x.saveSecrets, x.saveConfig, x.saveFile)
+}
+
+func inTurn(steps ...func() error) error {
+	for _, step := range steps {
+		if err := step(); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+// Restore gives the client back the servers that [MCPClient.Move] took.
+func (m MCPClient) Restore(h home.Home) (Change, error) {
+	x, err := m.begin(h)
+	if err != nil || len(x.ledger.Servers) == 0 {
+		return Change{Path: m.path}, err
+	}
+	servers, err := x.servers()
+	if err = cmp.Or(err, x.readGate()); err != nil {
+		return Change{}, err
+	}
+	for _, name := range slices.Sorted(maps.Keys(x.ledger.Servers)) {
+		if err := x.restore(name, servers[name]); err != nil {
+			return Change{}, fmt.Errorf("cannot use %s: %w", x.path, err)
+		}
+	}
+	if len(x.ledger.Servers) == 0 {
+		if err := x.takeRelay(servers[relayName] != nil); err != nil {
+			return Change{}, fmt.Errorf("cannot use %s: %w", x.path, err)
+		}
+	}
+	backup, err := x.backUpAll()
+	if err != nil {
+		return Change{}, err
+	}
+	return x.change(backup), inTurn(x.saveFile, x.saveConfig, x.saveSecrets, x.saveLedger)
+}
+
+func (x *migration) restore(name string, present entry) (err error) {
+	moved := x.ledger.Servers[name]
+	if present != nil && !x.reads(name, moved.Text, present) {
+		x.note("The MCP server %q stays behind the gate, since %s now has another of that name. Rename that one and disconnect again.", name, x.Name)
+		return nil
+	}
+	if present == nil {
+		x.file, err = x.format.put(x.file, name, moved.Text)
+		x.summary = append(x.summary, "+ "+name+": "+moved.Provider.String())
+	}
+	delete(x.ledger.Servers, name)
+	unchanged := x.gate.changeAgents(name, moved.Provider, func(agents []string) []string { return without(agents, moved.Agent) })
+	if !unchanged && x.gate.has("providers", name) {
+		x.note("%s has %q back as it was. The provider of that name has been edited, so it is still in %s too.", x.Name, name, x.ledger.ConfigPath)
+	}
+	x.gate.dropSecrets(moved.Secrets)
+	for variable, line := range moved.Secrets {
+		if !strings.Contains(x.gateWas.secrets, line) {
+			x.note("%s has %q back as it was, without your change to %s in %s.", x.Name, name, variable, x.home.Secrets())
+		}
+	}
+	return err
+}
+
+func (x *migration) takeRelay(present bool) (err error) {
+	if present && x.ledger.OwnRelay == "" {
+		x.summary = append(x.summary, "- "+relayName)
+	}
+	if original, err := os.ReadFile(x.ledger.Original); err == nil && x.ledger.Written == digestOf(x.fileWas) {
+		x.file = original
+		return nil
+	}
+	if present {
+		x.file, _, err = x.format.take(x.file, relayName)
+	}
+	if err == nil && present && x.ledger.OwnRelay != "" {
+		x.file, err = x.format.put(x.file, relayName, x.ledger.OwnRelay)
+	}
+	return err
+}

@@ -1,0 +1,200 @@
+package connect
+
+import (
+	"cmp"
+	"errors"
+	"fmt"
+	"maps"
+	"net/url"
+	"os"
+	"path/filepath"
+	"regexp"
+	"slices"
+	"strings"
+
+	"github.com/go-json-experiment/json"
+
+	"github.com/airlock/airlock/app/config"
+	"github.com/airlock/airlock/gateway"
+)
+
+// A provider is a server as airlock.yaml has it, with variables in place of its secrets.
+type provider struct {
+	Type    string            `yaml:"type"`
+	Command string            `yaml:"command,omitempty"`
+	Args    []string          `yaml:"args,omitempty,flow"`
+	Env     map[string]string `yaml:"env,omitempty"`
+	URL     string            `yaml:"url,omitempty"`
+	Headers map[string]string `yaml:"headers,omitempty"`
+	Agents  []string          `yaml:"agents,omitempty,flow"`
+}
+
+func (p provider) String() string {
+	return strings.Join(append([]string{cmp.Or(p.URL, p.Command)}, p.Args...), " ")
+}
+
+// A server has what the clients' entries say that a provider can say too.
+type server struct {
+	Type        string            `json:"type"`
+	Command     string            `json:"command"`
+	Args        []string          `json:"args"`
+	Env         map[string]string `json:"env"`
+	URL         string            `json:"url"`
+	HTTPURL     string            `json:"httpUrl"`
+	Headers     map[string]string `json:"headers"`
+	HTTPHeaders map[string]string `json:"http_headers"`
+	// Others holds the keys that are left.
+	Others map[string]any `json:",unknown"`
+}
+
+// takenNames would give a server's tools the rules of a coding agent's own.
+var takenNames = []string{"exec", "bash", "file", "notebook", "http", "agent", relayName}
+
+// A translation turns one server into a provider. Its errors say why the server must stay.
+type translation struct {
+	client  MCPClient
+	name    string
+	secrets map[string]string
+	err     error
+}
+
+func (m MCPClient) translate(name string, e entry) (provider, map[string]string, error) {
+	var s server
+	data, _ := json.Marshal(e)
+	switch {
+	case e == nil || json.Unmarshal(data, &s) != nil:
+		return provider{}, nil, errors.New("its entry is not in the usual form")
+	case slices.Contains(takenNames, strings.ToLower(name)) || !regexp.MustCompile(`^[\w.-]+$`).MatchString(name):
+		return provider{}, nil, errors.New("a provider cannot have its name; rename it")
+	case m.restricts(name):
+		return provider{}, nil, errors.New(m.Name + " has settings that restrict it by name, which would stop applying")
+	}
+	for _, key := range slices.Sorted(maps.Keys(s.Others)) {
+		switch setting := key + "=" + fmt.Sprint(s.Others[key]); {
+		case setting == "enabled=false" || setting == "disabled=true":
+			return provider{}, nil, errors.New("it is switched off")
+		case !strings.Contains(key, "timeout") && key != "description" && !slices.Contains([]string{"enabled=true", "disabled=false", "trust=false", "tools=[*]"}, setting):
+			return provider{}, nil, fmt.Errorf("the gate has nothing like its setting %q", key)
+		}
+	}
+	t := translation{client: m, name: name, secrets: map[string]string{}}
+	translate := t.remote
+	if s.Command != "" {
+		translate = t.program
+	}
+	p, err := translate(s)
+	return p, t.secrets, cmp.Or(t.err, err)
+}
+
+func (t *translation) program(s server) (provider, error) {
+	p := provider{Type: "stdio", Command: t.text(s.Command), Env: t.hideAll(s.Env)}
+	if !slices.Contains([]string{"", "stdio", "local"}, s.Type) || s.URL+s.HTTPURL != "" {
+		return p, errors.New("its entry is not in the usual form")
+	}
+	if strings.ContainsAny(s.Command, `/\`) && !filepath.IsAbs(s.Command) && s.Command[0] != '$' {
+		return p, errors.New("its command depends on the folder that it starts in")
+	}
+	relative := regexp.MustCompile(`(^|=)\.\.?($|[/\\])|^[\w-][\w./\\-]*\.([cm]?js|ts|py|rb|sh|jar|json|ya?ml|toml|db|sqlite3?)$|\$\(?(PWD|pwd)`)
+	secret := regexp.MustCompile(`(?i)token|secret|passw|key|auth|bearer|credential`)
+	for i, arg := range s.Args {
+		previous := append([]string{""}, s.Args...)[i]
+		_, isSet := s.Env[arg]
+		label, _, labelled := strings.Cut(strings.Replace(arg, ": ", "=", 1), "=")
+		switch {
+		case relative.MatchString(arg):
+			return p, errors.New("an argument of its command depends on the folder that it starts in")
+		case (previous == "-e" || previous == "--env") && !isSet && regexp.MustCompile(`^[A-Z_][A-Z0-9_]*$`).MatchString(arg):
+			return p, fmt.Errorf("it takes %s from the client's environment, which the gate does not pass on", arg)
+		case gateway.RedactText(arg) != arg, labelled && secret.MatchString(label), !isPlainURL(arg),
+			strings.HasPrefix(previous, "-") && !strings.Contains(previous, "=") && secret.MatchString(previous):
+			p.Args = append(p.Args, t.hide(fmt.Sprint("ARG", i+1), arg))
+		default:
+			p.Args = append(p.Args, t.text(arg))
+		}
+	}
+	return p, nil
+}
+
+func (t *translation) remote(s server) (provider, error) {
+	headers := s.Headers
+	if headers == nil {
+		headers = s.HTTPHeaders
+	}
+	written := cmp.Or(s.HTTPURL, s.URL)
+	p := provider{Type: "http", URL: t.text(written), Headers: t.hideAll(headers)}
+	if s.Type == "sse" || s.Type == "" && (t.client.urlIsSSE && s.HTTPURL == "" || strings.HasSuffix(written, "/sse")) {
+		p.Type = "sse"
+	}
+	if !isPlainURL(written) {
+		p.URL = t.hide("URL", written)
+	}
+	address, err := url.Parse(written)
+	switch {
+	case err != nil || address.Host == "" || !slices.Contains([]string{"", "http", "sse", "streamable-http"}, s.Type) || len(s.Env)+len(s.Args) > 0:
+		return p, errors.New("its entry is not in the usual form")
+	case s.Type == "" && t.client.urlIsSSE && s.HTTPURL == "" && !strings.HasSuffix(address.Path, "/sse"):
+		return p, errors.New(`its entry does not say which transport it speaks; add "type": "http" or "sse"`)
+	case !config.IsLoopback(address.Hostname()) && !regexp.MustCompile(`(?i)auth|key|token`).MatchString(strings.Join(slices.Collect(maps.Keys(headers)), " ")+address.RawQuery):
+		return p, errors.New("it may rely on a sign-in that only " + t.client.Name + " has; to gate it, add it under providers, with oauth: true if it needs one")
+	}
+	return p, nil
+}
+
+// isPlainURL is false for a URL that may hold a secret.
+func isPlainURL(text string) bool {
+	return !strings.Contains(text, "://") || !regexp.MustCompile(`[?@]|/[\w=-]{20,}`).MatchString(text)
+}
+
+// text returns a value as the config must spell it. A variable keeps its name, and
+// its present value is kept for a gate that starts without the shell's environment.
+func (t *translation) text(value string) string {
+	if !t.client.expands {
+		return strings.ReplaceAll(value, "${", "$${")
+	}
+	return t.references().ReplaceAllStringFunc(value, func(reference string) string {
+		name := strings.TrimPrefix(strings.Trim(reference, "${}"), t.client.variablePrefix)
+		current := os.Getenv(name)
+		switch {
+		case !regexp.MustCompile(`^\w+$`).MatchString(name) || !strings.Contains(reference, t.client.variablePrefix) || name == "PWD" || strings.HasPrefix(name, "CLAUDE_"):
+			t.err = errors.New("it has a variable that only " + t.client.Name + " can fill in")
+		case current == "":
+			t.err = errors.New("it has a variable that is not set in this shell")
+		}
+		t.secrets[name] = current
+		return "${" + name + "}"
+	})
+}
+
+func (t *translation) references() *regexp.Regexp {
+	if t.client.bareVariables {
+		return regexp.MustCompile(`\$\{[^}]*\}?|\$\w+`)
+	}
+	return regexp.MustCompile(`\$\{[^}]*\}?`)
+}
+
+// hide returns a variable that stands for value.
+func (t *translation) hide(label, value string) string {
+	if value == "" {
+		return "" // the config refuses an empty variable
+	}
+	if t.client.expands && t.references().MatchString(value) {
+		if rest := strings.TrimSpace(t.references().ReplaceAllString(value, "")); !slices.Contains([]string{"", "Bearer", "Basic", "token"}, rest) && !strings.HasPrefix(rest, "/") {
+			t.err = errors.New("it mixes a variable with text that may be secret")
+		}
+		return t.text(value)
+	}
+	name := strings.ToUpper(regexp.MustCompile(`\W`).ReplaceAllString(secretPrefix+t.name+"_"+label, "_"))
+	if other, taken := t.secrets[name]; taken && other != value {
+		t.err = errors.New("two of its settings have nearly the same name")
+	}
+	t.secrets[name] = value
+	return "${" + name + "}"
+}
+
+func (t *translation) hideAll(values map[string]string) map[string]string {
+	hidden := map[string]string{}
+	for key, value := range values {
+		hidden[key] = t.hide(key, value)
+	}
+	return hidden
+}
