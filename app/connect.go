@@ -126,6 +126,10 @@ func disconnectCommand() *cobra.Command {
 	}, func(cmd *cobra.Command, client connect.MCPClient, h home.Home) error {
 		unchanged := client.Name + " has no MCP servers behind the gate."
 		if hooked, err := connect.Find(client.ID); err == nil {
+			// The servers went to the gate that the hook asks.
+			if installed, _ := hooked.Hook(); installed.Home != "" {
+				h.Dir = installed.Home
+			}
 			change, err := hooked.Disconnect(h)
 			if err != nil {
 				return err

@@ -162,8 +162,8 @@ func TestDisconnectKeepsWhatChangedMeanwhile(t *testing.T) {
 
 func TestAnyValueReachesTheServerOrTheServerStays(t *testing.T) {
 	o := newMovingUser(t)
-	must(t, os.Remove(o.Home.Config()))
 	moved := 0
+	put(t, o.Home.Config(), ownConfig, 0o600)
 	rapid.Check(t, func(r *rapid.T) {
 		text := rapid.StringOf(rapid.RuneFrom([]rune("a1 '\"\\$#{}:=\n\té-")))
 		want := mcp.Upstream{Command: "x", Args: []string{text.Draw(r, "arg")}, Env: map[string]string{"K": text.Draw(r, "value")}}
@@ -174,7 +174,7 @@ func TestAnyValueReachesTheServerOrTheServerStays(t *testing.T) {
 				r.Fatalf("the gate has %+v", m.config().Upstreams["s"])
 			}
 		}
-		if m.restore(); contents(t, m.path) != string(servers) || len(m.config().Upstreams) > 0 {
+		if m.restore(); contents(t, m.path) != string(servers) || len(m.config().Upstreams) > 1 {
 			r.Fatalf("it came back as %s", contents(t, m.path))
 		}
 	})

@@ -43,9 +43,9 @@ type server struct {
 	HTTPURL     string            `json:"httpUrl"`
 	Headers     map[string]string `json:"headers"`
 	HTTPHeaders map[string]string `json:"http_headers"`
-	// Others holds the keys that are left.
-	Others map[string]any `json:",unknown"`
 }
+
+var serverKeys = []string{"type", "command", "args", "env", "url", "httpUrl", "headers", "http_headers"}
 
 // takenNames would give a server's tools the rules of a coding agent's own.
 var takenNames = []string{"exec", "bash", "file", "notebook", "http", "agent", relayName}
@@ -69,8 +69,9 @@ func (m MCPClient) translate(name string, e entry) (provider, map[string]string,
 	case m.restricts(name):
 		return provider{}, nil, errors.New(m.Name + " has settings that restrict it by name, which would stop applying")
 	}
-	for _, key := range slices.Sorted(maps.Keys(s.Others)) {
-		switch setting := key + "=" + fmt.Sprint(s.Others[key]); {
+	for _, key := range slices.Sorted(maps.Keys(e)) {
+		switch setting := key + "=" + fmt.Sprint(e[key]); {
+		case slices.Contains(serverKeys, key):
 		case setting == "enabled=false" || setting == "disabled=true":
 			return provider{}, nil, errors.New("it is switched off")
 		case !strings.Contains(key, "timeout") && key != "description" && !slices.Contains([]string{"enabled=true", "disabled=false", "trust=false", "tools=[*]"}, setting):

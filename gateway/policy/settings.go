@@ -28,7 +28,7 @@ var clients = []client{
 
 var (
 	// looseSettings can route a client's MCP calls around the gate.
-	looseSettings = []string{".claude.json", ".mcp.json"}
+	looseSettings = []string{".claude.json", ".mcp.json", "claude_desktop_config.json"}
 	// systemSettings are an administrator's, which override the user's.
 	systemSettings = []string{
 		"/etc/claude-code", "/etc/codex", "/etc/gemini-cli", "/etc/cursor",
