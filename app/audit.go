@@ -29,7 +29,10 @@ func withLog(cmd *cobra.Command, read func(gateway.Store) error) error {
 		return err
 	}
 	defer store.Close()
-	for range store.Log(cmd.Context(), gateway.LogQuery{}) {
+	for _, err := range store.Log(cmd.Context(), gateway.LogQuery{}) {
+		if err != nil {
+			return err
+		}
 		return read(store)
 	}
 	return errors.New("there is no audit log in this store; a gate starts one when it first runs")

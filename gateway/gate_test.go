@@ -185,7 +185,8 @@ func (f *fixture) stored(id string) gateway.Request {
 }
 
 func (f *fixture) records() (records []gateway.Record) {
-	for entry := range f.disk.Log(f.t.Context(), gateway.LogQuery{}) {
+	for entry, err := range f.disk.Log(f.t.Context(), gateway.LogQuery{}) {
+		wantError(f.t, err, nil)
 		record, err := entry.Record()
 		wantError(f.t, err, nil)
 		records = append(records, record)
@@ -543,7 +544,8 @@ func TestSecretsLastOnlyWhileOpen(t *testing.T) {
 		if kept := fmt.Sprintf("%s %s", f.stored(w.id).Call, fmt.Sprint(f.stored(w.id).Error, string(f.stored(w.id).Decision.Args))); strings.Contains(kept, "sesame") {
 			t.Errorf("the history keeps %s", kept)
 		}
-		for entry := range f.disk.Log(t.Context(), gateway.LogQuery{}) {
+		for entry, err := range f.disk.Log(t.Context(), gateway.LogQuery{}) {
+			wantError(t, err, nil)
 			if strings.Contains(string(entry.Body), "sesame") {
 				t.Errorf("the log keeps %s", entry.Body)
 			}

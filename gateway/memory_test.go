@@ -24,7 +24,8 @@ func TestMemoryStoreKeepsAVerifiableTailOfTheLog(t *testing.T) {
 		wantError(t, err, nil)
 	}
 	read := func(q gateway.LogQuery) (entries []gateway.Entry) {
-		for entry := range store.Log(t.Context(), q) {
+		for entry, err := range store.Log(t.Context(), q) {
+			wantError(t, err, nil)
 			entries = append(entries, entry)
 		}
 		return entries

@@ -189,7 +189,7 @@ func (c *conformer) scalar(node *yaml.Node, t reflect.Type, name string) error {
 		return err
 	}
 	value := reflect.New(t)
-	if text, ok := value.Interface().(encoding.TextUnmarshaler); ok {
+	if text, ok := reflect.TypeAssert[encoding.TextUnmarshaler](value); ok {
 		if err := text.UnmarshalText([]byte(node.Value)); err != nil {
 			return mistakeAt(node, "%v", err)
 		}

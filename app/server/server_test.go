@@ -127,7 +127,8 @@ func TestConfigReloadsAndABrokenOneDoesNot(t *testing.T) {
 	save(baseConfig, func() bool { return !denies() && s.health().ConfigError == "" })
 
 	var events []string
-	for entry := range s.store.Log(t.Context(), gateway.LogQuery{}) {
+	for entry, err := range s.store.Log(t.Context(), gateway.LogQuery{}) {
+		must(t, err)
 		if _, event := entry.Heading(); strings.HasPrefix(event, "config_") {
 			events = append(events, strings.TrimPrefix(event, "config_"))
 		}
