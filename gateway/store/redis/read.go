@@ -57,7 +57,7 @@ func (s *Store) History(ctx context.Context, q gateway.HistoryQuery) iter.Seq2[g
 		before = "(" + historyMember(q.Before, q.BeforeID)
 	}
 	return paged(before, func(before string, size int64) (page []gateway.Request, next string, err error) {
-		members, err := s.client.ZRevRangeByLex(ctx, historyKey, &redis.ZRangeBy{Min: "-", Max: before, Count: size}).Result()
+		members, err := s.client.ZRangeArgs(ctx, redis.ZRangeArgs{Key: historyKey, Start: before, Stop: "-", ByLex: true, Rev: true, Count: size}).Result()
 		if err != nil || len(members) == 0 {
 			return nil, "", err
 		}

@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"reflect"
 	"slices"
+	"strings"
 	"sync"
 	"testing"
 	"time"
@@ -73,8 +74,8 @@ func requests(t *testing.T, store gateway.Store) {
 	req.Version, req.Outcome, req.Call.Args, req.Decision.Args = 3, gateway.Running, []byte(`{"n":1.10}`), []byte(`{"e":1}`)
 	commit(t, store, gateway.Change{Request: &req}, nil)
 	wantStored(map[string]int{})
-	for entry := range store.Log(t.Context(), gateway.LogQuery{}) {
-		t.Errorf("a failed commit left %s", entry.Body)
+	for entry, err := range store.Log(t.Context(), gateway.LogQuery{}) {
+		t.Errorf("a failed commit left %s (%v)", entry.Body, err)
 	}
 }
 
@@ -93,12 +94,12 @@ func history(t *testing.T, store gateway.Store) {
 		"2":    {Text: "é2"},
 		"":     {Text: "1%0"},
 	} {
-		got := ""
+		var got strings.Builder
 		for req, err := range store.History(t.Context(), query) {
 			equal(t, err, nil)
-			got += req.ID
+			got.WriteString(req.ID)
 		}
-		equal(t, got, want)
+		equal(t, got.String(), want)
 	}
 }
 
