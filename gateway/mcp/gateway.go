@@ -62,8 +62,6 @@ type Gateway struct {
 	told      told
 	watchers  watchers
 	streams   legacyStreams
-	// subscribing keeps an unsubscription upstream from overtaking another client's subscription.
-	subscribing sync.Mutex
 
 	rebuilds atomic.Int64 // asked for
 

@@ -6,6 +6,7 @@ import (
 	"errors"
 	"fmt"
 	"strings"
+	"sync"
 	"sync/atomic"
 	"time"
 
@@ -63,6 +64,8 @@ type provider struct {
 	shelves   map[string]*shelf // by the method that lists it
 	review    review
 	section   section // guarded by the gateway's lock
+	// subscribing keeps an unsubscription from overtaking another client's subscription.
+	subscribing sync.Mutex
 	// remembered is closed once the tools of its last run, if any, are in the catalog.
 	remembered chan struct{}
 	wasPinned  bool

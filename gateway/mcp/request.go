@@ -187,7 +187,7 @@ func (l *link) parcelOf(w *waiter, req request) parcel {
 // wantLogs has an upstream with a session send all its logs from now on. They are sifted for each client.
 func (l *link) wantLogs(ctx context.Context) {
 	if !l.stateless() && l.offers.Logging != nil && !l.logsWanted.Swap(true) { //nolint:staticcheck // deprecated, but in use
-		ctx, cancel := context.WithTimeout(ctx, shortBackoff)
+		ctx, cancel := context.WithTimeout(ctx, listPatience)
 		defer cancel()
 		_, _ = l.request(ctx, request{method: methodSetLevel, params: []byte(`"level":"debug",`)}) // a call works without
 	}

@@ -41,7 +41,7 @@ func (g *Gateway) addSubscription(ctx context.Context, c *caller, key clientKey,
 	return g.judged(ctx, c, p, methodSubscribe, closeObject(appendMember([]byte{'{'}, "uri", own)), func(ctx context.Context, link *link, approved gateway.Call) error {
 		args, _ := parseLenient(approved.Args)
 		r := resource{p.name, args.text("uri")}
-		g.subscribing.Lock()
+		p.subscribing.Lock()
 		err := g.watchers.change(key, func(w *watcher) error {
 			if len(w.resources) >= maxSubscriptions {
 				return fmt.Errorf("a client may subscribe to at most %d resources", maxSubscriptions)
@@ -49,7 +49,7 @@ func (g *Gateway) addSubscription(ctx context.Context, c *caller, key clientKey,
 			w.resources[r] = uri
 			return nil
 		})
-		g.subscribing.Unlock()
+		p.subscribing.Unlock()
 		if err == nil {
 			if err = link.session.Subscribe(ctx, &sdk.SubscribeParams{URI: r.uri}); err != nil {
 				g.dropSubscription(key, uri)
@@ -80,19 +80,22 @@ func (g *Gateway) dropSubscription(key clientKey, uri string) {
 
 // release unsubscribes upstream from what no other client wants.
 func (g *Gateway) release(resources []resource) {
-	if len(resources) == 0 {
-		return
-	}
-	ctx, cancel := context.WithTimeout(g.closing, shortBackoff)
-	defer cancel()
-	g.subscribing.Lock()
-	defer g.subscribing.Unlock()
 	for _, p := range g.catalog.Load().providers {
-		link, wanted := p.current().link, g.watchers.subscribed(p.name)
-		for _, r := range resources {
-			if r.provider == p.name && link != nil && !slices.Contains(wanted, r.uri) {
-				_ = link.session.Unsubscribe(ctx, &sdk.UnsubscribeParams{URI: r.uri}) // its updates reach nobody either way
-			}
+		if slices.ContainsFunc(resources, func(r resource) bool { return r.provider == p.name }) {
+			go p.release(resources)
+		}
+	}
+}
+
+func (p *provider) release(resources []resource) {
+	ctx, cancel := context.WithTimeout(p.running, listPatience)
+	defer cancel()
+	p.subscribing.Lock()
+	defer p.subscribing.Unlock()
+	link, wanted := p.current().link, p.gateway.watchers.subscribed(p.name)
+	for _, r := range resources {
+		if r.provider == p.name && link != nil && !slices.Contains(wanted, r.uri) {
+			_ = link.session.Unsubscribe(ctx, &sdk.UnsubscribeParams{URI: r.uri}) // its updates reach nobody either way
 		}
 	}
 }
