@@ -12,7 +12,6 @@ import (
 	"time"
 
 	"github.com/airlock/airlock/app/config"
-	"github.com/airlock/airlock/app/home"
 )
 
 // relayName is the server name by which a hook knows a call that is on its way to the gate.
@@ -37,22 +36,23 @@ func (m MCPClient) Move(o Options, configPath string) (Change, error) {
 	delete(servers, relayName)
 	x.noteProjectServers()
 	agent := cmp.Or(i.Agent, m.ID)
-	switch isFirst := len(x.ledger.Servers) == 0; {
+	isFirst := len(x.ledger.Servers) == 0
+	if isFirst {
+		x.ledger.ConfigPath = configPath
+	}
+	switch {
 	case isFirst && len(servers) == 0:
 		return x.change(""), nil
 	case o.URL != "":
 		x.note("Its MCP servers stay where they are, since they run on this machine and the gate does not.")
 		return x.change(""), nil
-	case hasRelay && !isRelayFor(relay, agent):
+	case hasRelay && !x.isRelayFor(relay, agent):
 		x.note("Its MCP servers stay where they are, since its server %q is not this gate's for the agent %s. To change the agent, disconnect first.", relayName, agent)
 		return x.change(""), nil
-	case isFirst:
-		x.ledger.ConfigPath = configPath
 	}
 	if err := x.prepareGate(); err != nil {
 		return Change{}, err
 	}
-	isFirst := len(x.ledger.Servers) == 0
 	var moved []string
 	for _, name := range slices.Sorted(maps.Keys(servers)) {
 		if err := x.move(name, servers[name], agent); err != nil {
@@ -126,9 +126,19 @@ func (x *migration) move(name string, e entry, agent string) error {
 }
 
 // isRelayFor reports whether an entry runs `airlock mcp` for the agent, on a gate of this machine.
-func isRelayFor(e entry, agent string) bool {
+func (x *migration) isRelayFor(e entry, agent string) bool {
 	env, _ := e["env"].(map[string]any)
-	return env["AIRLOCK_URL"] == nil && slices.Contains([]string{"[mcp --agent " + agent + "]", "[--agent " + agent + "]"}, fmt.Sprint(e["args"]))
+	args := x.relayArgs(agent)
+	return env["AIRLOCK_URL"] == nil && slices.Contains([]string{fmt.Sprint(args), fmt.Sprint(args[1:])}, fmt.Sprint(e["args"]))
+}
+
+// relayArgs name the config unless it is the home's, since the relay may have to start the gate.
+func (x *migration) relayArgs(agent string) []string {
+	args := []string{"mcp", "--agent", agent}
+	if x.ledger.ConfigPath != x.home.Config() {
+		args = append(args, "--config", x.ledger.ConfigPath)
+	}
+	return args
 }
 
 // putRelay adds the entry for the gate, or brings the present one up to date.
@@ -141,7 +151,7 @@ func (x *migration) putRelay(present entry, isFirst bool, i Invocation, agent st
 		maps.Copy(env, own)
 	}
 	env["AIRLOCK_HOME"] = i.Home
-	relay["command"], relay["args"], relay["env"] = i.Program, []string{"mcp", "--agent", agent}, env
+	relay["command"], relay["args"], relay["env"] = i.Program, x.relayArgs(agent), env
 	if x.timeoutKey != "" {
 		relay[x.timeoutKey] = int64((i.Deadline + time.Minute) / x.timeoutUnit)
 	}
@@ -162,7 +172,7 @@ func (x *migration) putRelay(present entry, isFirst bool, i Invocation, agent st
 		}
 		x.file = file
 	}
-	x.summary = append(x.summary, fmt.Sprintf("+ %s: %s mcp --agent %s", relayName, i.Program, agent))
+	x.summary = append(x.summary, "+ "+relayName+": "+i.Program+" "+strings.Join(x.relayArgs(agent), " "))
 	x.file, err = x.format.put(x.file, relayName, text)
 	return err
 }
@@ -221,72 +231,4 @@ func inTurn(steps ...func() error) error {
 		}
 	}
 	return nil
-}
-
-// Restore gives the client back the servers that [MCPClient.Move] took.
-func (m MCPClient) Restore(h home.Home) (Change, error) {
-	x, err := m.begin(h)
-	if err != nil || len(x.ledger.Servers) == 0 {
-		return Change{Path: m.path}, err
-	}
-	servers, err := x.servers()
-	if err = cmp.Or(err, x.readGate()); err != nil {
-		return Change{}, err
-	}
-	for _, name := range slices.Sorted(maps.Keys(x.ledger.Servers)) {
-		if err := x.restore(name, servers[name]); err != nil {
-			return Change{}, fmt.Errorf("cannot use %s: %w", x.path, err)
-		}
-	}
-	if len(x.ledger.Servers) == 0 {
-		if err := x.takeRelay(servers[relayName] != nil); err != nil {
-			return Change{}, fmt.Errorf("cannot use %s: %w", x.path, err)
-		}
-	}
-	backup, err := x.backUpAll()
-	if err != nil {
-		return Change{}, err
-	}
-	return x.change(backup), inTurn(x.saveFile, x.saveConfig, x.saveSecrets, x.saveLedger)
-}
-
-func (x *migration) restore(name string, present entry) (err error) {
-	moved := x.ledger.Servers[name]
-	if present != nil && !x.reads(name, moved.Text, present) {
-		x.note("The MCP server %q stays behind the gate, since %s now has another of that name. Rename that one and disconnect again.", name, x.Name)
-		return nil
-	}
-	if present == nil {
-		x.file, err = x.format.put(x.file, name, moved.Text)
-		x.summary = append(x.summary, "+ "+name+": "+moved.Provider.String())
-	}
-	delete(x.ledger.Servers, name)
-	unchanged := x.gate.changeAgents(name, moved.Provider, func(agents []string) []string { return without(agents, moved.Agent) })
-	if !unchanged && x.gate.has("providers", name) {
-		x.note("%s has %q back as it was. The provider of that name has been edited, so it is still in %s too.", x.Name, name, x.ledger.ConfigPath)
-	}
-	x.gate.dropSecrets(moved.Secrets)
-	for variable, line := range moved.Secrets {
-		if !strings.Contains(x.gateWas.secrets, line) {
-			x.note("%s has %q back as it was, without your change to %s in %s.", x.Name, name, variable, x.home.Secrets())
-		}
-	}
-	return err
-}
-
-func (x *migration) takeRelay(present bool) (err error) {
-	if present && x.ledger.OwnRelay == "" {
-		x.summary = append(x.summary, "- "+relayName)
-	}
-	if original, err := os.ReadFile(x.ledger.Original); err == nil && x.ledger.Written == digestOf(x.fileWas) {
-		x.file = original
-		return nil
-	}
-	if present {
-		x.file, _, err = x.format.take(x.file, relayName)
-	}
-	if err == nil && present && x.ledger.OwnRelay != "" {
-		x.file, err = x.format.put(x.file, relayName, x.ledger.OwnRelay)
-	}
-	return err
 }

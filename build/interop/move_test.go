@@ -46,6 +46,9 @@ func TestConnectMovesAServerAndDisconnectPutsItBack(t *testing.T) {
 		for _, flag := range c.lenient {
 			flags = append(flags, own.Replace(flag))
 		}
+		if c.name == "codex" { // with the hook gone, nothing answers its prompt
+			flags = append(flags, "-c", `mcp_servers.notes.default_tools_approval_mode="approve"`)
+		}
 		w.finish(w.start(flags, direct))
 		if got, _ := os.ReadFile(notes); string(got) != "gated\ndirect\n" {
 			w.Errorf("the notes are %q", got)
