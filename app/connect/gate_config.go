@@ -27,7 +27,7 @@ func (g gateConfig) section(name string) (key, value *yaml.Node, err error) {
 		return nil, nil, err
 	}
 	if len(doc.Content) == 0 || doc.Content[0].Kind != yaml.MappingNode || doc.Content[0].Style != 0 || strings.Contains(g.yaml, "\x00") {
-		return nil, nil, errors.New("Airlock's config is not UTF-8 in indented blocks, so it cannot be edited")
+		return nil, nil, errors.New("the gate's config is not UTF-8 in indented blocks, so it cannot be edited")
 	}
 	key, value = pairOf(doc.Content[0], name)
 	return key, value, nil

@@ -41,7 +41,7 @@ func (d *Desk) status(ctx context.Context, call gateway.Call, args statusArgs) (
 		tools[provider]++
 	}
 	for _, upstream := range d.MCP.Health() {
-		states[upstream.Name] = string(upstream.State)
+		states[upstream.Name] = upstream.State
 		// One that never came up has no tools to be seen by.
 		if tools[upstream.Name] == 0 && d.Lists(call.Agent, upstream.Name+"/") {
 			tools[upstream.Name] = 0
