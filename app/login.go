@@ -10,10 +10,10 @@ import (
 
 	"github.com/go-json-experiment/json"
 	"github.com/spf13/cobra"
-	"github.com/zalando/go-keyring"
 	"golang.org/x/term"
 
 	"github.com/airlock/airlock/app/home"
+	"github.com/airlock/airlock/app/keychain"
 	"github.com/airlock/airlock/app/server"
 	"github.com/airlock/airlock/mobileapi"
 )
@@ -71,7 +71,7 @@ func signedIn(cmd *cobra.Command) (*mobileapi.Client, error) {
 		return nil, err
 	}
 	var saved login
-	text, err := keyring.Get(keychainService, h.Dir)
+	text, err := keychain.Get(keychainService, h.Dir)
 	// A saved token goes only to the gate that it is for.
 	if err != nil || json.Unmarshal([]byte(text), &saved) != nil || address != "" && address != saved.URL {
 		return nil, errors.New("not signed in to this gate; set AIRLOCK_ADMIN_TOKEN, or " + howToSignIn)
@@ -93,7 +93,7 @@ for the other approver commands.`,
 				return err
 			}
 			// First, since checking a link spends it.
-			if _, err := keyring.Get(keychainService, h.Dir); err != nil && !errors.Is(err, keyring.ErrNotFound) {
+			if _, err := keychain.Get(keychainService, h.Dir); err != nil && !errors.Is(err, keychain.ErrNotFound) {
 				return noKeychain(err)
 			}
 			secret, err := readSecret(cmd, "Admin token or one-time link: ")
@@ -108,7 +108,7 @@ for the other approver commands.`,
 			if err != nil {
 				return err
 			}
-			if err := keyring.Set(keychainService, h.Dir, string(text)); err != nil {
+			if err := keychain.Set(keychainService, h.Dir, string(text)); err != nil {
 				return noKeychain(err)
 			}
 			say(cmd, "Signed in.")
@@ -166,7 +166,7 @@ func logoutCommand() *cobra.Command {
 			if err != nil {
 				return err
 			}
-			if err := keyring.Delete(keychainService, h.Dir); err != nil && !errors.Is(err, keyring.ErrNotFound) {
+			if err := keychain.Delete(keychainService, h.Dir); err != nil && !errors.Is(err, keychain.ErrNotFound) {
 				return err
 			}
 			say(cmd, "Signed out. The token itself works until it is revoked.")

@@ -6,8 +6,7 @@ import (
 	"path/filepath"
 	"time"
 
-	"github.com/zalando/go-keyring"
-
+	"github.com/airlock/airlock/app/keychain"
 	"github.com/airlock/airlock/mobileapi"
 )
 
@@ -35,13 +34,13 @@ func (v vault) Load(key string) []byte {
 	if secret, err := os.ReadFile(v.path(key)); err == nil {
 		return secret
 	}
-	secret, _ := keyring.Get(keychainService, v.path(key))
+	secret, _ := keychain.Get(keychainService, v.path(key))
 	return []byte(secret)
 }
 
 func (v vault) Save(key string, secret []byte) error {
 	path := v.path(key)
-	if keyring.Set(keychainService, path, string(secret)) == nil {
+	if keychain.Set(keychainService, path, string(secret)) == nil {
 		if err := os.Remove(path); !errors.Is(err, os.ErrNotExist) {
 			return err
 		}

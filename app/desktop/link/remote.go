@@ -11,8 +11,7 @@ import (
 	"os"
 	"strings"
 
-	"github.com/zalando/go-keyring"
-
+	"github.com/airlock/airlock/app/keychain"
 	"github.com/airlock/airlock/mobileapi"
 )
 
@@ -45,7 +44,7 @@ func Pair(ctx context.Context, addressOrLink, token string) (Remote, error) {
 	}
 	remote := Remote{Address: address, Account: address + " " + rand.Text()[:8], Paired: code != ""}
 	// A link works once, so find out first whether its token could be kept.
-	if err := keyring.Set(keychainService, remote.Account, "pairing"); err != nil {
+	if err := keychain.Set(keychainService, remote.Account, "pairing"); err != nil {
 		return Remote{}, fmt.Errorf("cannot keep a token in this computer's keychain: %w", err)
 	}
 
@@ -59,7 +58,7 @@ func Pair(ctx context.Context, addressOrLink, token string) (Remote, error) {
 		_, err = client.Health(ctx)
 	}
 	if err == nil {
-		err = keyring.Set(keychainService, remote.Account, token)
+		err = keychain.Set(keychainService, remote.Account, token)
 	}
 	if err == nil {
 		return remote, nil
@@ -67,18 +66,18 @@ func Pair(ctx context.Context, addressOrLink, token string) (Remote, error) {
 	if !remote.Paired || !refusesToken(err) {
 		err = explain(err)
 	}
-	return Remote{}, errors.Join(err, keyring.Delete(keychainService, remote.Account))
+	return Remote{}, errors.Join(err, keychain.Delete(keychainService, remote.Account))
 }
 
 // Forget removes the token from the keychain, and revokes one that came from a link.
 func (r Remote) Forget(ctx context.Context) error {
-	token, err := keyring.Get(keychainService, r.Account)
-	if errors.Is(err, keyring.ErrNotFound) {
+	token, err := keychain.Get(keychainService, r.Account)
+	if errors.Is(err, keychain.ErrNotFound) {
 		return nil
 	} else if err != nil {
 		return err
 	}
-	if err := keyring.Delete(keychainService, r.Account); err != nil || !r.Paired {
+	if err := keychain.Delete(keychainService, r.Account); err != nil || !r.Paired {
 		return err
 	}
 	client, err := mobileapi.Remote(r.Address, token)
@@ -94,7 +93,7 @@ func (r Remote) opener() func(context.Context) (Gate, error) {
 	var token string
 	return func(context.Context) (gate Gate, err error) {
 		if token == "" {
-			if token, err = keyring.Get(keychainService, r.Account); err != nil {
+			if token, err = keychain.Get(keychainService, r.Account); err != nil {
 				return Gate{}, fmt.Errorf("%w (%w); unlock it, or attach again", errKeychain, err)
 			}
 		}
