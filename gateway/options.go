@@ -28,7 +28,8 @@ func OnHold(notify func(id string)) Option {
 }
 
 // Patience limits how long Ask or Claim waits for a person. After that it returns
-// a [*PendingError], and the request stays open for an identical call or a Claim.
+// a [*PendingError], and the request stays open for a Claim or, unless a
+// [Backend] holds it, an identical call.
 func Patience(limit time.Duration) Option {
 	return func(o *options) { o.patience = &limit }
 }
