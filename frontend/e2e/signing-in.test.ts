@@ -1,3 +1,4 @@
+import { spawn } from "node:child_process";
 import { once } from "node:events";
 import { createServer, request } from "node:http";
 import type { AddressInfo } from "node:net";
@@ -5,6 +6,7 @@ import { expect, onTestFinished } from "vitest";
 import type { Devices } from "../src/api/wire";
 import { newPage } from "./browser";
 import { Dashboard, holdDeploy, test } from "./dashboard";
+import { airlock } from "./gate";
 
 test("a link works once, leaves the address, and its device can be revoked", async ({ browser, gate, ui }) => {
   await gate.token();
@@ -72,6 +74,22 @@ test("it works behind a reverse proxy with a path prefix", async ({ gate, blank:
   const { hash } = new URL(await gate.run("link"));
   await ui.page.goto(`http://127.0.0.1:${(proxy.address() as AddressInfo).port}${prefix}/${hash}`);
   const call = await holdDeploy(gate, "proxied");
+  await ui.button("Approve").click();
+  expect((await call.answer()).decision).toBe("allow");
+});
+
+test("airlock dashboard serves it for a gate elsewhere, across a restart", async ({ gate, blank: ui }) => {
+  const env = { AIRLOCK_HOME: `${gate.root}/elsewhere`, AIRLOCK_ADMIN_TOKEN: await gate.token() };
+  const site = spawn(airlock, ["dashboard", "--url", gate.running.managementUrl, "--port", "0"], { env });
+  onTestFinished(() => void site.kill());
+  const link = new URL(String(await once(site.stdout, "data")));
+  expect((await fetch(`${link.origin}/mobile/approvals`)).status).toBe(401);
+
+  await ui.page.goto(link.href);
+  await ui.sees("Welcome to Airlock");
+  await gate.stop();
+  await gate.serve();
+  const call = await holdDeploy(gate, "from afar");
   await ui.button("Approve").click();
   expect((await call.answer()).decision).toBe("allow");
 });
