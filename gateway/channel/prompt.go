@@ -26,8 +26,12 @@ type Prompt struct {
 	Args json.RawMessage
 	// Whole reports that nothing of the call was cut or masked. Without it, offer no Approve.
 	Whole bool
+	// Reason is the agent's, redacted. It is empty if part of the call is masked.
+	Reason string
 	// Link is where to review the request, or empty.
 	Link string
+
+	why string // the rule that held the call
 }
 
 const (
@@ -59,7 +63,7 @@ func (p *Prompt) write(traits Traits, redactor gateway.Redactor) {
 	switch {
 	case len(call.Args) > traits.Room:
 		p.Args, _ = redactor.Excerpt(call.Args)
-		cut = true
+		cut, masked = true, true // what was not read may hold a secret
 	case traits.Private:
 		p.Args = call.Args
 	default:
@@ -79,6 +83,13 @@ func (p *Prompt) write(traits Traits, redactor gateway.Redactor) {
 	}
 	writeArguments(&lines, p.Args)
 	p.Call = lines.String()
+
+	// A reason may quote what was masked, without the name that gave it away as a secret.
+	p.why = "it falls under the rule " + p.Verdict.Rule
+	if !masked {
+		p.why = strings.TrimSpace(p.Verdict.Reason + " (rule: " + p.Verdict.Rule + ")")
+		p.Reason = gateway.RedactText(call.Reason)
+	}
 
 	if all := strings.SplitAfterN(p.Call, "\n", traits.Lines+2); traits.Lines > 0 && len(all) > traits.Lines+1 {
 		p.Call, cut = strings.Join(all[:traits.Lines], "")+gutter+"…\n", true
@@ -101,9 +112,9 @@ func (p *Prompt) frame(traits Traits, lack string) string {
 	}
 	var text strings.Builder
 	fmt.Fprintf(&text, "Approval needed [%s]\n%s", p.Code, p.Call)
-	fmt.Fprintf(&text, "%s\n", p.Why())
-	if reason := p.Request.Call.Reason; reason != "" {
-		fmt.Fprintf(&text, "The agent says: %s\n", remark(reason))
+	fmt.Fprintf(&text, "Held because: %s\n", remark(p.why))
+	if p.Reason != "" {
+		fmt.Fprintf(&text, "The agent says: %s\n", remark(p.Reason))
 	}
 	if !p.Whole {
 		fmt.Fprintf(&text, "%s, so it cannot be approved here.\n", lack)
@@ -131,11 +142,6 @@ func expiryFormat(left time.Duration) string {
 		return "15:04 MST on 2 Jan"
 	}
 	return "15:04:05 MST"
-}
-
-// Why is one line that names the rule which held the call.
-func (p Prompt) Why() string {
-	return "Held because: " + remark(strings.TrimSpace(p.Verdict.Reason+" (rule: "+p.Verdict.Rule+")"))
 }
 
 // Review is one line that says where the whole call can be seen.

@@ -136,3 +136,17 @@ func TestWhatIsMaskedOrCutCannotBeApproved(t *testing.T) {
 	// Text that only looks like a mask hides nothing.
 	wantAnswer(t, desk, "approve "+w.Command("grep "+gateway.Mask).Code, "Approved")
 }
+
+func TestReasonsDoNotRepeatWhatIsMasked(t *testing.T) {
+	_, desk := chat(t)
+	for _, padding := range []int{0, 5000} {
+		prompt := desk.Prompt(&gateway.Request{
+			Status:  gateway.Pending,
+			Call:    gateway.Call{Reason: "signing in with hunter2", Args: []byte(`{"a":"` + strings.Repeat("x", padding) + `","password":"hunter2"}`)},
+			Verdict: gateway.Verdict{Rule: "logins", Reason: `the rule could not be evaluated: invalid timestamp "hunter2"`},
+		})
+		if strings.Contains(prompt.Text+prompt.Reason, "hunter2") || !strings.Contains(prompt.Text, "logins") {
+			t.Errorf("the prompt is\n%s", prompt.Text)
+		}
+	}
+}

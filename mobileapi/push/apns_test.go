@@ -273,3 +273,11 @@ func TestFullestBatchFits(t *testing.T) {
 	f.run(f.iosSpec())
 	f.want(f.next(f.apple), map[string]any{"airlock.batch.size": float64(mobileapi.MaxBatch)})
 }
+
+func TestAgentsReasonDoesNotRepeatWhatIsMasked(t *testing.T) {
+	f := startIOS(t)
+	must(f.gate.Propose(t.Context(), gateway.Call{Agent: "coder", Tool: "site/login", Args: []byte(`{"password":"sesame"}`), Reason: "trying sesame"}))
+	if push := f.next(f.apple); strings.Contains(string(push.Body), "sesame") {
+		t.Errorf("got %s", push.Body)
+	}
+}

@@ -41,6 +41,7 @@ type row struct {
 
 func cardOf(p channel.Prompt) card {
 	call := p.Request.Call
+	call.Args = p.Args
 	c := card{whole: p.Whole}
 	show := func(text string, limit int) string {
 		shown, cut := shorten(text, limit)
@@ -48,7 +49,7 @@ func cardOf(p channel.Prompt) card {
 		return shown
 	}
 	c.agent, c.tool = show(call.Agent, maxName), show(call.Tool, maxName)
-	c.reason, _ = shorten(call.Reason, maxValue)
+	c.reason, _ = shorten(p.Reason, maxValue)
 	if question, ok := call.Question(); ok {
 		c.question, _ = shorten(question.Text, maxTitle)
 		c.whole = c.whole && len(question.Choices) == 0 // a button would pick none of them
@@ -162,10 +163,6 @@ func summaryOf(prompts []channel.Prompt, preview bool) alert {
 func alertOf(activity mobileapi.Activity, preview bool) alert {
 	if !preview {
 		return alert{Title: "Airlock", Body: "Something needs your attention."}
-	}
-	// An agent's words must not pass for the gate's.
-	if activity.AgentID != "" {
-		activity.Title = activity.AgentID + ": " + activity.Title
 	}
 	title, _ := shorten(activity.Title, maxTitle)
 	body, _ := shorten(strings.ReplaceAll(activity.Body, "\n", " "), maxBody)

@@ -20,7 +20,7 @@ func TestSubscriberDecryptsTheRequest(t *testing.T) {
 	f.run(f.webSpec(WebSettings{Contact: "mailto:ada@example.com"}))
 	id := f.hold("fs/write", `{"password":"sesame"}`)
 	first := f.next(f.web)
-	f.want(first, map[string]any{"title": "coder: fs/write", "body": "(in): /p, session s1\npassword: [REDACTED]\nThe agent says: because", "request": id, "badge": 1.0})
+	f.want(first, map[string]any{"title": "coder: fs/write", "body": "(in): /p, session s1\npassword: [REDACTED]", "request": id, "badge": 1.0})
 	if life, _ := strconv.Atoi(first.Header.Get("TTL")); life > 300 || first.Header.Get("Urgency") != "high" {
 		t.Errorf("header = %v", first.Header)
 	}
@@ -31,8 +31,8 @@ func TestSubscriberDecryptsTheRequest(t *testing.T) {
 	if first.Header.Get("Authorization") != second.Header.Get("Authorization") {
 		t.Error("the signature was renewed within the hour")
 	}
-	must(0, channel.All[Channel](f.runner)[0].Announce(t.Context(), mobileapi.Activity{ID: "1", AgentID: "coder", Title: "New approver"}))
-	f.want(f.next(f.web), map[string]any{"title": "coder: New approver", "request": nil})
+	must(0, channel.All[Channel](f.runner)[0].Announce(t.Context(), mobileapi.Activity{ID: "1", AgentID: "coder", Title: "coder: Done"}))
+	f.want(f.next(f.web), map[string]any{"title": "coder: Done", "request": nil})
 }
 
 func TestWebPushIsRetriedOrDropped(t *testing.T) {

@@ -104,9 +104,9 @@ func (w webhook) Send(ctx context.Context, message *channel.Message) error {
 			ID: p.ID, Code: p.Code, AgentID: redact(call.Agent), Tool: redact(call.Tool), Args: p.Args, Whole: p.Whole,
 			CreatedAt: p.CreatedAt, ExpiresAt: p.ExpiresAt, TimeoutMs: max(p.ExpiresAt.Sub(p.CreatedAt).Milliseconds(), 0),
 			Session: redact(call.Session), Dir: redact(call.Dir), Project: redact(call.Project),
-			Rule: p.Verdict.Rule, Escalated: p.Verdict.Escalated(), Link: p.Link,
+			Rule: redact(p.Verdict.Rule), Escalated: p.Verdict.Escalated(), Link: p.Link,
 		}
-		r.Context.Reason = redact(call.Reason)
+		r.Context.Reason = p.Reason
 		b.Requests = append(b.Requests, r)
 	}
 	return w.post(ctx, message.ID, b)
