@@ -67,6 +67,8 @@ type Replies struct {
 	// Typed means that the channel reads "approve CODE", after Prefix.
 	Typed  bool
 	Prefix string
+	// Form means that the channel has its own way to enter the answer to a question.
+	Form bool
 }
 
 // A Message is one notification, about one request or several.

@@ -26,12 +26,11 @@ type Prompt struct {
 	Args json.RawMessage
 	// Whole reports that nothing of the call was cut or masked. Without it, offer no Approve.
 	Whole bool
-	// Reason is the agent's, redacted. It is empty if part of the call is masked.
-	Reason string
+	// Why is one line on what held the call, and Reason is the agent's. If part of
+	// the call is masked, Why only names the rule and Reason is empty.
+	Why, Reason string
 	// Link is where to review the request, or empty.
 	Link string
-
-	why string // the rule that held the call
 }
 
 const (
@@ -85,10 +84,9 @@ func (p *Prompt) write(traits Traits, redactor gateway.Redactor) {
 	p.Call = lines.String()
 
 	// A reason may quote what was masked, without the name that gave it away as a secret.
-	p.why = "it falls under the rule " + p.Verdict.Rule
+	p.Why = remark("it falls under the rule " + p.Verdict.Rule)
 	if !masked {
-		p.why = strings.TrimSpace(p.Verdict.Reason + " (rule: " + p.Verdict.Rule + ")")
-		p.Reason = gateway.RedactText(call.Reason)
+		p.Why, p.Reason = remark(strings.TrimSpace(p.Verdict.Reason+" (rule: "+p.Verdict.Rule+")")), gateway.RedactText(call.Reason)
 	}
 
 	if all := strings.SplitAfterN(p.Call, "\n", traits.Lines+2); traits.Lines > 0 && len(all) > traits.Lines+1 {
@@ -111,18 +109,22 @@ func (p *Prompt) frame(traits Traits, lack string) string {
 		return fmt.Sprintf("[%s] %s\n%s", p.Code, p.Ending(), strings.TrimSuffix(p.Call, "\n"))
 	}
 	var text strings.Builder
-	fmt.Fprintf(&text, "Approval needed [%s]\n%s", p.Code, p.Call)
-	fmt.Fprintf(&text, "Held because: %s\n", remark(p.why))
+	fmt.Fprintf(&text, "%s [%s]\n%s", p.Heading(), p.Code, p.Call)
+	if !p.IsQuestion() {
+		fmt.Fprintf(&text, "Held because: %s\n", p.Why)
+	}
 	if p.Reason != "" {
 		fmt.Fprintf(&text, "The agent says: %s\n", remark(p.Reason))
 	}
 	if !p.Whole {
 		fmt.Fprintf(&text, "%s, so it cannot be approved here.\n", lack)
 	}
-	if !p.Whole || !replies.Typed && !traits.Local {
+	if !p.Whole || !replies.Typed && !replies.Form && (!traits.Local || !p.Approvable()) {
 		fmt.Fprintf(&text, "%s\n", p.Review())
 	}
-	if replies.Typed && p.Whole {
+	if p.Whole && p.IsQuestion() {
+		p.writeWaysToAnswer(&text, replies)
+	} else if p.Whole && replies.Typed {
 		fmt.Fprintf(&text, "To approve: %sapprove %s\n", replies.Prefix, p.Code)
 		if offer := p.Offer(); offer != "" {
 			fmt.Fprintf(&text, "To also allow %s: %sapprove %s for 15m\n", offer, replies.Prefix, p.Code)
@@ -142,6 +144,14 @@ func expiryFormat(left time.Duration) string {
 		return "15:04 MST on 2 Jan"
 	}
 	return "15:04:05 MST"
+}
+
+// Heading says what is wanted of the person.
+func (p Prompt) Heading() string {
+	if p.IsQuestion() {
+		return "Answer needed"
+	}
+	return "Approval needed"
 }
 
 // Review is one line that says where the whole call can be seen.
@@ -167,6 +177,8 @@ func (p Prompt) Ending() string {
 	switch {
 	case p.Status == gateway.Approved && p.Decision.Args != nil:
 		return "Approved with an edit" + by
+	case p.Status == gateway.Approved && p.Decision.Answer != "":
+		return "Answered" + by
 	case p.Status == gateway.Approved:
 		return "Approved" + by
 	case p.Status == gateway.Denied:

@@ -74,6 +74,7 @@ func TestParseReply(t *testing.T) {
 		"hitl approve 7QK2M9XD for 15M":     {Code: code, Approve: true, For: 15 * time.Minute},
 		"approve 7QK2M9XD 45":               {Code: code, Approve: true, For: 45 * time.Minute},
 		"Approve 7QK2M9XD for 2 h":          {Code: code, Approve: true, For: 2 * time.Hour},
+		"Answer 7qk2m9xd: deny it":          {Code: code, Approve: true, Answer: "deny it"},
 		"Deny 7QK2M9XD":                     {Code: code},
 		"deny 7QK2M9XD, approve B\ninstead": {Code: code, Reason: "approve B\ninstead"},
 	} {
@@ -82,7 +83,7 @@ func TestParseReply(t *testing.T) {
 		}
 	}
 	for _, text := range []string{
-		"", "approve", "never approve 7QK2M9XD", "disapprove 7QK2M9XD", "approve 7QK2M9XD?", "approve 7QK2M9XD not", "no\napprove 7QK2M9XD",
+		"", "approve", "answer 7QK2M9XD ", "never approve 7QK2M9XD", "disapprove 7QK2M9XD", "approve 7QK2M9XD?", "approve 7QK2M9XD not", "no\napprove 7QK2M9XD",
 		"approve 7QK2M9XD\nonly if tests pass", "approve 7QK2M9XDX", "approve 7QK2M9XD for 0m", "approve 7QK2M9XD for 99999999d",
 		"approve 7QK2M9XD for 15m reads", "approve 7QK2M9XD for -5m", "approve 7QK2M9XD for 5ſ", "To approve: approve 7QK2M9XD",
 	} {
@@ -149,4 +150,23 @@ func TestReasonsDoNotRepeatWhatIsMasked(t *testing.T) {
 			t.Errorf("the prompt is\n%s", prompt.Text)
 		}
 	}
+}
+
+func TestQuestions(t *testing.T) {
+	w, desk := chat(t)
+	open, closed, call := w.Question("Which branch?"), w.Question("How many?", "2", "1\nChoice C: 3"), w.Command("ls")
+	text := desk.Prompt(&closed.Request).Text
+	if !strings.Contains(text, "\nChoice A: 2\nChoice B: 1‹\\n›Choice C: 3\nTo answer: answer "+closed.Code) || strings.Contains(text, "approve") {
+		t.Errorf("the prompt is\n%s", text)
+	}
+	wantAnswer(t, desk, "approve "+closed.Code, "from A to B")
+	wantAnswer(t, desk, "answer "+closed.Code+" 2", "from A to B")
+	wantAnswer(t, desk, "answer "+closed.Code+" a", "Answered by ada")
+	closed.WantAnswer("2")
+
+	wantAnswer(t, desk, "answer "+open.Code+" A new one", "Answered")
+	open.WantAnswer("A new one")
+	wantAnswer(t, desk, "answer "+call.Code+" no", "not a question")
+	call.WantPending()
+	wantAnswer(t, desk, "answer "+w.Question("Use it?", "token=hidden", "no").Code+" A", "cannot be shown")
 }

@@ -15,7 +15,7 @@ import (
 )
 
 // Usage is the answer to a message that is nearly a reply.
-const Usage = `Nothing was decided. The whole message must be "approve CODE", "approve CODE for 15m" or "deny CODE [reason]".`
+const Usage = `Nothing was decided. The whole message must be "approve CODE", "approve CODE for 15m", "deny CODE [reason]" or, to a question, "answer CODE TEXT".`
 
 const maxGrant = 365 * 24 * time.Hour
 
@@ -25,6 +25,8 @@ type Reply struct {
 	Approve bool
 	// For, with Approve, also makes the grant that the prompt showed.
 	For time.Duration
+	// Answer, with Approve, is for a question: words, or the letter of a choice.
+	Answer string
 	// Reason goes with a denial.
 	Reason string
 }
@@ -33,17 +35,18 @@ var grammar = sync.OnceValue(func() *regexp.Regexp {
 	const code = `\[?([a-z0-9]{6,8})\]?`
 	return regexp.MustCompile(`(?is)^(?:hitl\s+)?(?:` +
 		`approve\s+` + code + `(?:\s+(?:for\s+)?(\d{1,8})\s?([smhd]?))?[.!]?|` +
-		`deny\s+` + code + `[.!,:]?(?:\s+(.*))?)$`)
+		`deny\s+` + code + `[.!,:]?(?:\s+(.*))?|` +
+		`answer\s+` + code + `[,:]?\s+(.+))$`)
 })
 
-// ParseReply reads "approve CODE [for 15m]" or "deny CODE [reason]", in any letter
-// case. It must be the whole of text.
+// ParseReply reads "approve CODE [for 15m]", "deny CODE [reason]" or "answer CODE
+// TEXT", in any letter case. It must be the whole of text.
 func ParseReply(text string) (Reply, bool) {
 	parts := grammar().FindStringSubmatch(strings.TrimSpace(strings.ReplaceAll(text, "\u00a0", " ")))
 	if parts == nil {
 		return Reply{}, false
 	}
-	reply := Reply{Approve: parts[1] != "", Code: strings.ToUpper(parts[1] + parts[4]), Reason: parts[5]}
+	reply := Reply{Approve: parts[4] == "", Code: strings.ToUpper(parts[1] + parts[4] + parts[6]), Reason: parts[5], Answer: parts[7]}
 	if parts[2] == "" {
 		return reply, true
 	}
@@ -74,7 +77,7 @@ func (d *Desk) Hear(ctx context.Context, text, person string) Answer {
 	if reply, ok := ParseReply(text); ok {
 		return d.Decide(ctx, reply, person)
 	}
-	if words := strings.Fields(strings.ToLower(text)); len(words) > 0 && slices.Contains([]string{"approve", "deny", "hitl"}, words[0]) {
+	if words := strings.Fields(strings.ToLower(text)); len(words) > 0 && slices.Contains([]string{"approve", "deny", "answer", "hitl"}, words[0]) {
 		return Answer{Text: Usage}
 	}
 	return Answer{}
@@ -103,9 +106,12 @@ func (d *Desk) Decide(ctx context.Context, reply Reply, person string) Answer {
 	var granted string
 	if reply.Approve {
 		prompt := d.Prompt(&request)
-		switch {
+		var answered bool
+		switch decision.Answer, answered = prompt.answerOf(reply.Answer); {
 		case !prompt.Whole:
 			return refuse("Not approved: the whole call cannot be shown here. %s", prompt.Review())
+		case !answered:
+			return refuse("Not answered: pick a choice by its letter, from A to %s.", choiceName(len(prompt.Choices())-1))
 		case reply.For > 0 && prompt.Offer() == "":
 			return refuse(`Not approved: a call like this needs a person every time, so leave out "for".`)
 		case reply.For > 0:
@@ -141,14 +147,17 @@ func (d *Desk) find(ctx context.Context, code string) (gateway.Request, error) {
 type Button struct{ Label, Reply string }
 
 // Buttons returns the ways to answer a prompt. Unless it is alone in its
-// message, the labels have its code.
+// message, the labels have its code, and choices must be typed.
 func (p Prompt) Buttons(alone bool) []Button {
 	code := " " + p.Code
 	if alone {
 		code = ""
 	}
 	var buttons []Button
-	if p.Whole {
+	if p.Whole && alone {
+		buttons = p.choiceButtons()
+	}
+	if p.Approvable() {
 		buttons = append(buttons, Button{"Approve" + code, "approve " + p.Code})
 	}
 	if p.Whole && alone && p.Offer() != "" {

@@ -281,3 +281,9 @@ func TestAgentsReasonDoesNotRepeatWhatIsMasked(t *testing.T) {
 		t.Errorf("got %s", push.Body)
 	}
 }
+
+func TestEscalatedPushSaysWhy(t *testing.T) {
+	f := startIOS(t)
+	f.hold("exec/run", `{"command":"ls"}`)
+	f.want(f.next(f.apple), map[string]any{"aps.alert.body": "(in): /p, session s1\ncommand: ls\nThe agent says: because\nHeld because: (rule: shell)"})
+}

@@ -28,6 +28,7 @@ const flood = 10
 type card struct {
 	agent, tool, reason string
 	question            string
+	why                 string // only if more than the tool's name held the call
 	rows                []row
 	more                int // rows left out
 	// whole reports that nothing was cut or masked. Without it, offer no Approve.
@@ -42,7 +43,7 @@ type row struct {
 func cardOf(p channel.Prompt) card {
 	call := p.Request.Call
 	call.Args = p.Args
-	c := card{whole: p.Whole}
+	c := card{whole: p.Approvable()}
 	show := func(text string, limit int) string {
 		shown, cut := shorten(text, limit)
 		c.whole = c.whole && !cut
@@ -52,7 +53,10 @@ func cardOf(p channel.Prompt) card {
 	c.reason, _ = shorten(p.Reason, maxValue)
 	if question, ok := call.Question(); ok {
 		c.question, _ = shorten(question.Text, maxTitle)
-		c.whole = c.whole && len(question.Choices) == 0 // a button would pick none of them
+	}
+
+	if p.Verdict.Escalated() {
+		c.why = "\nHeld because: " + p.Why
 	}
 
 	room := maxRows
@@ -109,7 +113,7 @@ func (c card) lines() string {
 	return strings.Join(lines, "\n")
 }
 
-func (c card) body() string { return cutTo(c.lines(), maxBody) }
+func (c card) body() string { return cutTo(strings.TrimPrefix(c.lines()+c.why, "\n"), maxBody) }
 
 // shorten makes text fit for one line of a push, and reports whether any of it was lost.
 func shorten(text string, limit int) (shown string, lost bool) {

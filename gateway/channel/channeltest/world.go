@@ -151,6 +151,12 @@ func (w *World) Command(command string) *Held {
 	return w.Hold("exec/run", map[string]string{"command": command})
 }
 
+// Question holds a question.
+func (w *World) Question(text string, choices ...string) *Held {
+	w.Helper()
+	return w.Hold(gateway.QuestionTool, gateway.Question{Text: text, Choices: choices})
+}
+
 func (h *Held) await() error {
 	h.world.Helper()
 	h.world.Eventually("the end of "+h.Code, func() bool { return len(h.result) > 0 })
@@ -164,6 +170,15 @@ func (h *Held) WantRun(by string) {
 	request, err := h.world.Gate.Store().Request(h.world.Context(), h.ID)
 	if err != nil || request.Decision.By.String() != by {
 		h.world.Fatalf("approved by %q (%v), want %q", request.Decision.By, err, by)
+	}
+}
+
+// WantAnswer waits for a question to be answered, and checks the answer.
+func (h *Held) WantAnswer(answer string) {
+	h.world.Helper()
+	h.world.Must(h.await())
+	if request, err := h.world.Gate.Store().Request(h.world.Context(), h.ID); err != nil || request.Decision.Answer != answer {
+		h.world.Fatalf("the answer is %q (%v), want %q", request.Decision.Answer, err, answer)
 	}
 }
 

@@ -122,7 +122,7 @@ func (d *dialogs) ask(ctx context.Context, prompt channel.Prompt) error {
 
 func (d *dialogs) command(ctx context.Context, prompt channel.Prompt) *exec.Cmd {
 	choice := "Review"
-	if prompt.Whole {
+	if prompt.Approvable() {
 		choice = "Approve"
 	}
 	// The dialog must go even if the gate dies. Zero is no limit.

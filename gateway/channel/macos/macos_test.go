@@ -101,3 +101,10 @@ func TestDialogThatFailsIsShownAgain(t *testing.T) {
 	d.dialog(held)
 	d.AwaitHealth(channel.OK, "")
 }
+
+func TestQuestionWithChoicesGetsReview(t *testing.T) {
+	d := start(t)
+	if _, text, choice := d.dialog(d.Question("Where?", "staging", "production")); choice != "Review" {
+		t.Errorf("the dialog offers %s for %q", choice, text)
+	}
+}

@@ -42,7 +42,7 @@ func (a approval) allows() bool { return slices.Contains(a.Request.Decisions, al
 // shows reports whether people see the whole call. OpenClaw masks text by rules
 // of its own, which may hide more than a secret.
 func (a approval) shows(prompt channel.Prompt) bool {
-	return prompt.Whole && strings.Contains(a.Request.Description, fenced(prompt.Call))
+	return prompt.Approvable() && strings.Contains(a.Request.Description, fenced(prompt.Call))
 }
 
 // fenced keeps a chat from reading markup into a call.
@@ -52,9 +52,13 @@ func fenced(call string) string { return "\n" + fence + "\n" + call + fence }
 // chat, so a call that it cannot hold can only be denied.
 func (c *claw) proposal(prompt channel.Prompt, denyOnly bool) params {
 	fits := func(text string) bool { return utf8.RuneCountInString(text) <= maxDescription }
-	description, decisions := "Run this?"+fenced(prompt.Call), []string{allow, deny}
-	if denyOnly || !prompt.Whole || !fits(description) || strings.Contains(prompt.Call, fence) {
-		description, decisions = "The whole call cannot be shown here, so it cannot be approved here.\n"+prompt.Review(), []string{deny}
+	ask, lack := "Run this?", "The whole call cannot be shown here, so it cannot be approved here.\n"
+	if prompt.IsQuestion() {
+		ask, lack = "Allow says yes to this question.", "This question cannot be answered here.\n"
+	}
+	description, decisions := ask+fenced(prompt.Call), []string{allow, deny}
+	if denyOnly || !prompt.Approvable() || !fits(description) || strings.Contains(prompt.Call, fence) {
+		description, decisions = lack+prompt.Review(), []string{deny}
 		outline := strings.TrimSuffix(channel.Shorten(strings.ReplaceAll(prompt.Call, "`", "'"), maxDescription/2), "\n") + "\n"
 		if with := description + fenced(outline); fits(with) && !denyOnly {
 			description = with
@@ -66,7 +70,7 @@ func (c *claw) proposal(prompt channel.Prompt, denyOnly bool) params {
 	}
 	return params{
 		"pluginId": pluginID, "toolCallId": prompt.ID, "sessionKey": cmp.Or(c.SessionKey, "main"),
-		"title": "Airlock: approval needed [" + prompt.Code + "]", "description": description, "detail": prompt.Text,
+		"title": "Airlock: " + strings.ToLower(prompt.Heading()) + " [" + prompt.Code + "]", "description": description, "detail": prompt.Text,
 		"allowedDecisions": decisions, "timeoutMs": wait.Milliseconds(), "twoPhase": true,
 	}
 }

@@ -228,3 +228,9 @@ func TestOutageLosesNothingAndRepeatsNothing(t *testing.T) {
 func TestWrongTokenShowsWithoutTheToken(t *testing.T) {
 	start(t, "wrong-one").AwaitHealth(channel.Down, "token mismatch: [REDACTED]")
 }
+
+func TestOnlyAQuestionWithoutChoicesCanBeAllowed(t *testing.T) {
+	c := start(t, token)
+	c.shown(c.Question("Where?", "staging", "production"), "deny")
+	c.shown(c.Question("Ship it?"), "allow-once", "deny")
+}

@@ -110,3 +110,11 @@ func TestWrongAppTokenShowsInTheHealth(t *testing.T) {
 	w, _ := start(t, "xapp-wrong")
 	w.AwaitHealth(channel.Down, "(invalid_auth): check app_token")
 }
+
+func TestQuestionHasAButtonForEachChoice(t *testing.T) {
+	w, api := start(t, channeltest.AppToken)
+	held := w.Question("Where?", "staging", "production")
+	w.AwaitText(api.Transcript, "To answer: /airlock answer "+held.Code)
+	api.Click(ada, api.Posts()[0].Buttons[1])
+	held.WantAnswer("production")
+}

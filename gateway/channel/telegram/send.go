@@ -17,6 +17,8 @@ const (
 	maxFile = 2 << 20
 	// maxRows is the most requests in a message with buttons. A longer backlog goes as one file.
 	maxRows = 20
+	// More buttons than this side by side cannot be read on a phone.
+	maxInRow = 3
 )
 
 // How a message went, which decides how it is edited.
@@ -117,7 +119,7 @@ func (b *bot) frame(prompts []channel.Prompt) params {
 		for _, button := range prompt.Buttons(len(prompts) == 1) {
 			row = append(row, params{"text": button.Label, "callback_data": button.Reply})
 		}
-		rows = append(rows, row)
+		rows = slices.AppendSeq(rows, slices.Chunk(row, maxInRow))
 	}
 	return params{"chat_id": b.ChatID, "reply_markup": params{"inline_keyboard": rows}}
 }

@@ -168,3 +168,17 @@ func TestRestartKeepsTheOffsetAndTheMessage(t *testing.T) {
 		t.Errorf("polled from %d, with the messages %+v", offset, posts)
 	}
 }
+
+func TestQuestionHasAButtonForEachChoice(t *testing.T) {
+	w, api := start(t, ada)
+	held := w.Question("Where?", "staging", strings.Repeat("é", 200), "test", "production")
+	w.AwaitText(api.Transcript, "Choice D: production")
+	buttons := api.Posts()[0].Buttons
+	if len(buttons) != 5 {
+		t.Fatalf("want the choices and Deny: %q", buttons)
+	}
+	api.Press(eve, buttons[0])
+	api.Press(ada, buttons[3])
+	held.WantAnswer("production")
+	w.AwaitText(api.Transcript, "Answered by "+byAda)
+}

@@ -22,7 +22,8 @@ type model struct {
 	top      int       // the first of them in view
 	seenEnd  bool
 
-	reason      *string // being typed
+	typed       *string // a denial's reason, or a question's answer
+	answering   bool
 	notice      string
 	interrupted bool
 
@@ -45,14 +46,14 @@ func (m *model) Update(message tea.Msg) (_ tea.Model, cmd tea.Cmd) {
 	case []channel.Prompt:
 		m.replace(message)
 	case tea.PasteMsg:
-		if m.reason != nil {
-			*m.reason += message.Content
+		if m.typed != nil {
+			*m.typed += message.Content
 		}
 	case tea.KeyPressMsg:
 		if m.interrupted = message.String() == "ctrl+c"; m.interrupted {
 			return m, tea.Quit
-		} else if m.reason != nil {
-			m.typeReason(message)
+		} else if m.typed != nil {
+			m.typeKey(message)
 		} else {
 			m.press(message.String())
 		}
@@ -74,7 +75,7 @@ func (m *model) replace(prompts []channel.Prompt) {
 		return
 	}
 	m.choose(m.selected)
-	m.since, m.reason = time.Now(), nil
+	m.since, m.typed = time.Now(), nil
 }
 
 func (m *model) choose(index int) {
@@ -110,7 +111,7 @@ func (m *model) press(key string) {
 	case "d":
 		m.answer(channel.Reply{})
 	case "r":
-		m.reason = new(string)
+		m.typed, m.answering = new(string), false
 	}
 }
 
@@ -120,22 +121,28 @@ func (m *model) approve() {
 		m.notice = "This request has only just come up. Read it, and press a again."
 	case !m.seenEnd:
 		m.notice = "There is more of this call below. Read to its end first."
+	case m.prompts[m.selected].IsQuestion():
+		m.typed, m.answering = new(string), true
 	default:
 		m.answer(channel.Reply{Approve: true})
 	}
 }
 
-func (m *model) typeReason(key tea.KeyPressMsg) {
-	switch typed := []rune(*m.reason); key.String() {
+func (m *model) typeKey(key tea.KeyPressMsg) {
+	switch typed := []rune(*m.typed); key.String() {
 	case "esc":
-		m.reason = nil
+		m.typed = nil
 	case "enter":
-		m.answer(channel.Reply{Reason: *m.reason})
-		m.reason = nil
+		if m.answering {
+			m.answer(channel.Reply{Approve: true, Answer: *m.typed})
+		} else {
+			m.answer(channel.Reply{Reason: *m.typed})
+		}
+		m.typed = nil
 	case "backspace":
-		*m.reason = string(typed[:max(len(typed)-1, 0)])
+		*m.typed = string(typed[:max(len(typed)-1, 0)])
 	default:
-		*m.reason += key.Text
+		*m.typed += key.Text
 	}
 }
 

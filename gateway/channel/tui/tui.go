@@ -33,7 +33,7 @@ type tui struct {
 }
 
 func (*tui) Traits() channel.Traits {
-	return channel.Traits{Local: true, Forgetful: true, Private: true, Room: math.MaxInt, Batch: 100}
+	return channel.Traits{Local: true, Forgetful: true, Private: true, Room: math.MaxInt, Batch: 100, Replies: channel.Replies{Form: true}}
 }
 
 func (t *tui) Listen(ctx context.Context) error {

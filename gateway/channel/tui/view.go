@@ -48,10 +48,14 @@ func (m *model) View() tea.View {
 	} else {
 		rule("")
 	}
-	if m.reason != nil {
-		add(bold, "Reason: "+gateway.VisibleLine(*m.reason)+"█")
+	switch {
+	case m.typed != nil && m.answering:
+		add(bold, "Answer: "+gateway.VisibleLine(*m.typed)+"█")
+		add(faint, "enter send your words, a choice's letter, or nothing for yes  esc back")
+	case m.typed != nil:
+		add(bold, "Reason: "+gateway.VisibleLine(*m.typed)+"█")
 		add(faint, "enter deny  esc back")
-	} else {
+	default:
 		add(bold, m.notice)
 		add(faint, keys)
 	}

@@ -73,6 +73,7 @@ type request struct {
 	AgentID   string          `json:"agentId"`
 	Tool      string          `json:"tool"`
 	Args      json.RawMessage `json:"args"`
+	Kind      string          `json:"kind"`
 	Whole     bool            `json:"whole"`
 	CreatedAt time.Time       `json:"createdAt"`
 	TimeoutMs int64           `json:"timeoutMs"`
@@ -101,12 +102,14 @@ func (w webhook) Send(ctx context.Context, message *channel.Message) error {
 	for _, p := range message.Prompts {
 		call := p.Request.Call
 		r := request{
-			ID: p.ID, Code: p.Code, AgentID: redact(call.Agent), Tool: redact(call.Tool), Args: p.Args, Whole: p.Whole,
+			ID: p.ID, Code: p.Code, AgentID: redact(call.Agent), Tool: redact(call.Tool), Args: p.Args, Kind: "call", Whole: p.Whole,
 			CreatedAt: p.CreatedAt, ExpiresAt: p.ExpiresAt, TimeoutMs: max(p.ExpiresAt.Sub(p.CreatedAt).Milliseconds(), 0),
 			Session: redact(call.Session), Dir: redact(call.Dir), Project: redact(call.Project),
 			Rule: redact(p.Verdict.Rule), Escalated: p.Verdict.Escalated(), Link: p.Link,
 		}
-		r.Context.Reason = p.Reason
+		if r.Context.Reason = p.Reason; p.IsQuestion() {
+			r.Kind = "question"
+		}
 		b.Requests = append(b.Requests, r)
 	}
 	return w.post(ctx, message.ID, b)
