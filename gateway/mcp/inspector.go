@@ -14,8 +14,10 @@ type inspector struct{ *Gateway }
 func (g inspector) Review(call gateway.Call, verdict gateway.Verdict) gateway.Verdict {
 	switch {
 	case call.Tool == acceptTool && g.isReview(call):
-		return gateway.Verdict{Action: gateway.Ask, Rule: "changed-tools",
+		// A cause with no scope keeps it out of a bulk approval of routine calls.
+		review := gateway.Cause{Rule: "changed-tools",
 			Reason: "an upstream changed these definitions. Until you accept them, agents see the old ones and each call to a changed tool asks"}
+		return gateway.Verdict{Action: gateway.Ask, Rule: review.Rule, Reason: review.Reason, Causes: []gateway.Cause{review}}
 	case call.Tool == awaitTool:
 		return g.judgeAwait(call, verdict)
 	case verdict.Action == gateway.Deny:
