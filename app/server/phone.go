@@ -97,6 +97,15 @@ func (s *Server) pushAnnouncement(activity mobileapi.Activity) {
 		worthABuzz = s.agentPushes.Allow()
 	}
 	if activity.Kind == "notification" && worthABuzz {
-		channel.Tell(s.channels, func(ctx context.Context, service push.Channel) error { return service.Announce(ctx, activity) })
+		channel.Tell(s.channels, func(ctx context.Context, service push.Channel) error { return service.Announce(ctx, forPush(activity)) })
 	}
+}
+
+// forPush keeps the details of the gate's own news at home: they may quote the
+// config, or hold a link that signs in to an upstream.
+func forPush(activity mobileapi.Activity) mobileapi.Activity {
+	if activity.AgentID == "" {
+		activity.Body = "Open Airlock for the details."
+	}
+	return activity
 }
