@@ -2,6 +2,7 @@ package connect
 
 import (
 	"bufio"
+	"bytes"
 	"context"
 	"fmt"
 	"os"
@@ -35,7 +36,7 @@ func codexSwitches(c Client, hooks []installed) []Problem {
 	}
 	path := filepath.Join(c.dir(), "config.toml")
 	data, _ := os.ReadFile(path) // without the file nothing is trusted
-	if err := toml.Unmarshal(data, &config); err != nil {
+	if err := toml.Unmarshal(bytes.TrimPrefix(data, []byte(bom)), &config); err != nil {
 		return []Problem{{fmt.Sprintf("Airlock cannot tell whether Codex trusts the hook, since %s does not parse (%v)", path, err), ""}}
 	}
 	if on := config.Features.Hooks; on != nil && !*on {

@@ -182,3 +182,30 @@ func TestAnyValueReachesTheServerOrTheServerStays(t *testing.T) {
 		t.Errorf("only %d moved", moved)
 	}
 }
+
+func TestAGateIsNotMovedBehindItself(t *testing.T) {
+	m := newMover(t, newMovingUser(t), "claude-code", `{"mcpServers": {
+  "relay": {"command": "/opt/airlock", "args": ["--agent", "claude-code"]},
+  "direct": {"type": "http", "url": "http://127.0.0.1:4111/agents/claude-code/mcp"}}}`)
+	if change := m.move(); change.Diff != "" || strings.Count(strings.Join(change.Notes, " "), "gate itself") != 2 {
+		t.Errorf("got %+v", change)
+	}
+}
+
+func TestVariablesAndHeadersAmongArgumentsAreSecretToo(t *testing.T) {
+	m := newMover(t, newMovingUser(t), "claude-code", `{"mcpServers": {"db": {"command": "docker", "args": ["-e", "DB=hush1", "--header", "X-Team:hush2"]}}}`)
+	if shown := m.move().Diff + contents(t, m.o.Home.Config()); strings.Contains(shown, "hush") {
+		t.Errorf("a secret is in:\n%s", shown)
+	}
+	if args := m.config().Upstreams["db"].Args; !slices.Equal(args, []string{"-e", "DB=hush1", "--header", "X-Team:hush2"}) {
+		t.Errorf("the server gets %q", args)
+	}
+}
+
+func TestCodexsConfigMayHaveAByteOrderMark(t *testing.T) {
+	c, _ := newUser(t, "codex")
+	put(t, c.dir()+"/config.toml", bom+"[features]\nhooks = false\n", 0o600)
+	if problems := codexSwitches(c, nil); len(problems) != 1 || !strings.Contains(problems[0].What, "features.hooks") {
+		t.Errorf("got %v", problems)
+	}
+}

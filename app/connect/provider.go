@@ -45,6 +45,12 @@ type server struct {
 	HTTPHeaders map[string]string `json:"http_headers"`
 }
 
+// isGate finds the entries that, once moved, could have the gate serve its own tools to itself.
+func (s server) isGate() bool {
+	return strings.TrimSuffix(filepath.Base(s.Command), ".exe") == relayName ||
+		regexp.MustCompile(`/agents/[^/]+/(mcp|sse)($|\?)`).MatchString(cmp.Or(s.HTTPURL, s.URL))
+}
+
 var serverKeys = []string{"type", "command", "args", "env", "url", "httpUrl", "headers", "http_headers"}
 
 // takenNames would give a server's tools the rules of a coding agent's own.
@@ -66,6 +72,8 @@ func (m MCPClient) translate(name string, e entry) (provider, map[string]string,
 		return provider{}, nil, errors.New("its entry is not in the usual form")
 	case slices.Contains(takenNames, strings.ToLower(name)) || !regexp.MustCompile(`^[\w.-]+$`).MatchString(name):
 		return provider{}, nil, errors.New("a provider cannot have its name; rename it")
+	case s.isGate():
+		return provider{}, nil, errors.New("it is an Airlock gate itself")
 	case m.restricts(name):
 		return provider{}, nil, errors.New(m.Name + " has settings that restrict it by name, which would stop applying")
 	}
@@ -107,6 +115,7 @@ func (t *translation) program(s server) (provider, error) {
 		case (previous == "-e" || previous == "--env") && !isSet && regexp.MustCompile(`^[A-Z_][A-Z0-9_]*$`).MatchString(arg):
 			return p, fmt.Errorf("it takes %s from the client's environment, which the gate does not pass on", arg)
 		case gateway.RedactText(arg) != arg, labelled && secret.MatchString(label), !isPlainURL(arg),
+			slices.Contains([]string{"-e", "--env", "-H", "--header"}, previous) && strings.ContainsAny(arg, "=:") && !t.references().MatchString(arg),
 			strings.HasPrefix(previous, "-") && !strings.Contains(previous, "=") && secret.MatchString(previous):
 			p.Args = append(p.Args, t.hide(fmt.Sprint("ARG", i+1), arg))
 		default:
