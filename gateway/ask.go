@@ -40,7 +40,7 @@ func (g *Gate) Ask(ctx context.Context, call Call, opts ...Option) (*ApprovedCom
 		req.ExpiresAt = deadline.UTC().Round(0)
 	}
 	for _, twin := range g.queue.identical(req.Fingerprint) {
-		if twin.request().Verdict.shows(verdict) && g.adopt(ctx, twin) == nil {
+		if twin.request().Verdict.Shows(verdict) && g.adopt(ctx, twin) == nil {
 			return g.await(ctx, twin, o)
 		}
 	}

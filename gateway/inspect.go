@@ -23,7 +23,7 @@ func (g *Gate) reviewed(call Call, verdict Verdict) Verdict {
 // misfit is what the log says of a call that fails its check. The inspector's own
 // words are only for the caller, since they may quote a secret.
 func misfit() Verdict {
-	return Verdict{Rule: "schema", Reason: "the arguments do not fit the tool's schema"}
+	return Verdict{Rule: "arguments", Reason: "the tool cannot run with these arguments"}
 }
 
 func (g *Gate) checkArgs(call Call) error {

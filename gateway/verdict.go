@@ -95,9 +95,9 @@ func (v Verdict) rules() (rules []string) {
 	return rules
 }
 
-// shows reports whether a person who saw v saw all that a shell, path or argument
+// Shows reports whether a person who saw v saw all that a shell, path or argument
 // rule holds in later. Identical calls differ so when a path has become a link.
-func (v Verdict) shows(later Verdict) bool {
+func (v Verdict) Shows(later Verdict) bool {
 	return !slices.ContainsFunc(later.Causes, func(cause Cause) bool {
 		return cause.escalated() && cause.Grant == "" &&
 			!slices.ContainsFunc(v.Causes, func(seen Cause) bool { return seen.Rule == cause.Rule && seen.Scope == cause.Scope })

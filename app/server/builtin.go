@@ -20,7 +20,7 @@ func (s *Server) builtinTools(c *config.Config) (tools []mcp.LocalTool) {
 	for _, provider := range c.Builtins {
 		switch provider {
 		case builtin.ExecProvider:
-			tools = append(tools, builtin.Shell{Gate: s.gate, Policy: s.policy}.Tools()...)
+			tools = append(tools, builtin.Shell{Policy: s.policy}.Tools()...)
 		case builtin.HTTPProvider:
 			tools = append(tools, builtin.Web{Gate: s.gate, Policy: s.policy, Network: network}.Tools()...)
 		case builtin.AirlockProvider:

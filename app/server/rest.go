@@ -67,8 +67,10 @@ func (s *Server) invokeTool(w http.ResponseWriter, r *http.Request, agent string
 		result, err = s.mcp.Call(r.Context(), call)
 	}
 	answer, status := invocation{Error: fmt.Sprint(err)}, statusOf(err)
-	if err == nil {
-		answer, status = invocationOf(result, s.isBuiltin(call.Tool))
+	if pending, ok := errors.AsType[*gateway.PendingError](err); ok {
+		answer.Data, answer.Error = result, "the call has not run: it waits for approval, as request "+pending.ID+"; send it again to go on"
+	} else if err == nil {
+		answer = invocationOf(result, s.isBuiltin(call.Tool))
 	}
 	answer.Metadata.DurationMs = time.Since(started).Milliseconds()
 	return answer, status
@@ -104,7 +106,7 @@ func (s *Server) isBuiltin(name string) bool {
 }
 
 // invocationOf gives a built-in tool's data bare, and an upstream's result whole.
-func invocationOf(result []byte, isBuiltin bool) (answer invocation, status int) {
+func invocationOf(result []byte, isBuiltin bool) (answer invocation) {
 	var parts struct {
 		IsError bool           `json:"isError"`
 		Data    jsontext.Value `json:"structuredContent"`
@@ -112,33 +114,24 @@ func invocationOf(result []byte, isBuiltin bool) (answer invocation, status int)
 			Text string `json:"text"`
 		} `json:"content"`
 	}
-	var data struct {
-		Status    jsontext.Value `json:"status"`
-		ID        string         `json:"approval_id"`
-		Truncated bool           `json:"truncated"`
-	}
 	// What an upstream's result lacks stays zero.
 	_ = json.Unmarshal(result, &parts, jsontext.AllowInvalidUTF8(true), jsontext.AllowDuplicateNames(true))
-	if parts.Data == nil && len(parts.Content) > 0 {
-		_ = json.Unmarshal([]byte(parts.Content[0].Text), &data)
-	} else {
-		_ = json.Unmarshal(parts.Data, &data)
-	}
 	answer.Data = result
 	switch {
-	case string(data.Status) == `"pending"` && data.ID != "":
-		answer.Error = "the call has not run: it waits for approval, as request " + data.ID + "; send it again to go on"
-		return answer, http.StatusAccepted
 	case parts.IsError:
 		if answer.Error = "the tool reported an error"; len(parts.Content) > 0 {
 			answer.Error = cmp.Or(parts.Content[0].Text, answer.Error)
 		}
-		return answer, http.StatusOK
+		return answer
 	case isBuiltin:
+		var data struct {
+			Truncated bool `json:"truncated"`
+		}
+		_ = json.Unmarshal(parts.Data, &data) // most have no such member
 		answer.Data, answer.Metadata.Truncated = parts.Data, data.Truncated
 	}
 	answer.Success = true
-	return answer, http.StatusOK
+	return answer
 }
 
 func statusOf(err error) int {
@@ -146,6 +139,10 @@ func statusOf(err error) int {
 		return slices.ContainsFunc(targets, func(target error) bool { return errors.Is(err, target) })
 	}
 	switch _, tooBig := errors.AsType[*http.MaxBytesError](err); {
+	case err == nil:
+		return http.StatusOK
+	case is(gateway.ErrPending):
+		return http.StatusAccepted
 	case tooBig:
 		return http.StatusRequestEntityTooLarge
 	case is(gateway.ErrInvalid):

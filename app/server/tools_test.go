@@ -36,7 +36,7 @@ agents:
   coder:
     token: coder
     expose_tools_api: true
-    allow: [shell, greet, up/echo, airlock/*, http/get]
+    allow: [shell, greet, up/echo, up/data, airlock/*, http/get]
     exec: {default: allow, deny: [sudo *]}
     limits: {max_concurrent_calls_per_agent: 1}
     tool_overrides:
@@ -60,6 +60,7 @@ type toolsGate struct {
 func startWithTools(t *testing.T) toolsGate {
 	h, up := home.Home{Dir: t.TempDir()}, mcptest.New(t)
 	t.Setenv("HOME", t.TempDir())
+	up.Env[mcptest.Tools] = "data"
 	env, _ := json.Marshal(up.Env)
 	must(t, os.WriteFile(h.Config(), fmt.Appendf(nil, toolsConfig, up.Command, env), 0o600))
 	s, err := Start(t.Context(), Options{Home: h, Logger: slog.New(slog.DiscardHandler)})
@@ -107,6 +108,7 @@ func TestToolsOverREST(t *testing.T) {
 		`{"tool":"shell","args":{"command":"true; sudo true"}}`:           {"403 ", `"success":false`, "exec.deny"},
 		`{"tool":"exec/run","args":{"command":"true"}}`:                   {"403 "},
 		`{"tool":"greet","args":{"text":"bye"}}`:                          {"403 "},
+		`{"tool":"shell","args":{"command":"true","user":"x"}}`:           {"403 ", "do not fit"},
 		`{"tool":"nothing"}`:                                              {"404 "},
 		`{"tool":"shell","tool":"greet"}`:                                 {"400 "},
 		`{"tool":"shell","arguments":{}}`:                                 {"400 "},
@@ -153,4 +155,16 @@ func TestNeitherAGrantNorABulkApprovalAnswersAQuestion(t *testing.T) {
 	_, err := approver.Decide(t.Context(), pending[0].ID, mobileapi.Decision{Decision: "approved", Answer: "that one"})
 	must(t, err)
 	g.has(<-answer, `"data":{"status":"approved","approved":true,"answer":"that one"}`)
+}
+
+func TestAnUpstreamsOwnPendingIsAResult(t *testing.T) {
+	g := startWithTools(t)
+	g.has(g.rest("coder", `{"tool":"up/data","args":{"status":"pending","approval_id":"expense-7"}}`), "200 ", `"success":true`, "!send it again")
+}
+
+func TestWaitingForAPersonIsOutsideTheLimits(t *testing.T) {
+	g := startWithTools(t)
+	g.has(g.rest("hasty", `{"tool":"exec/run","args":{"command":"date"}}`), "202 ")
+	wait := fmt.Sprintf(`{"tool":"airlock/await_approval","args":{"id":%q,"wait_seconds":0.3}}`, g.gate.Pending()[0].ID)
+	g.has(g.rest("hasty", wait), `"success":true`, "Nobody has decided yet")
 }

@@ -46,8 +46,7 @@ type execResult struct {
 
 // A Shell runs exec/run.
 type Shell struct {
-	Gate *gateway.Gate
-	// Policy returns the one that Gate now judges by.
+	// Policy returns the one that the gate now judges by.
 	Policy func() *policy.Policy
 }
 
@@ -59,9 +58,6 @@ func (s Shell) Tools() []mcp.LocalTool {
 }
 
 func (s Shell) run(ctx context.Context, call gateway.Call, args execArgs) (any, error) {
-	if err := s.judgedForHere(ctx, call); err != nil {
-		return nil, err
-	}
 	bash, err := findBash()
 	if err != nil {
 		return nil, err
@@ -77,20 +73,6 @@ func (s Shell) run(ctx context.Context, call gateway.Call, args execArgs) (any, 
 		cmd.Env = append(cmd.Env, name+"="+value)
 	}
 	return runInGroup(ctx, cmd, timeoutOf(args.TimeoutMs, settings.ExecTimeout))
-}
-
-// judgedForHere judges again, by this machine's files, a call that came through a
-// hook with the agent's own account of where its paths lead.
-func (s Shell) judgedForHere(ctx context.Context, call gateway.Call) error {
-	if call.Machine == nil {
-		return nil
-	}
-	call.Machine = nil
-	verdict := s.Gate.Judge(call)
-	if verdict.Action == gateway.Deny || verdict.Action == gateway.Ask && !gateway.DecisionOf(ctx).Approve {
-		return fmt.Errorf("%w on the gate's machine: %s", gateway.ErrBlocked, verdict.Reason)
-	}
-	return nil
 }
 
 // findBash never falls back to sh, which reads some lines differently from the policy's parser.

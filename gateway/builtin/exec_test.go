@@ -4,6 +4,7 @@ package builtin_test
 
 import (
 	"context"
+	"fmt"
 	"os"
 	"path/filepath"
 	"strings"
@@ -59,18 +60,23 @@ func TestACommandRunsWhereItWasJudged(t *testing.T) {
 }
 
 func TestAHooksCallIsJudgedAgainByTheGatesOwnFiles(t *testing.T) {
-	f := newFixture(t, `{allow: [exec/run], exec: {default: allow}, paths: {read: {default: allow, deny: [~/private]}}}`, builtin.Network{})
-	f.put(f.home+"/private/notes", "hidden")
-	f.put(f.home+"/docs/index", "")
-	args := object{"command": "cat notes"}
-	hooked := f.callOf("exec/run", args)
-	hooked.Dir = f.home + "/docs"
-	hooked.Machine = policy.Survey(hooked, true, nil)
-	f.must(os.Symlink(f.home+"/private/notes", f.home+"/docs/notes"))
-	command, err := f.gate.Ask(t.Context(), hooked)
-	f.must(err)
-	f.mcp.HandOver(command, "")
-	f.has(f.call("exec/run", args), "error", "on the gate's machine")
+	for target, want := range map[string]string{"private/notes": "paths.read", "gate/secrets.env": "protected"} {
+		f := newFixture(t, `{allow: [exec/run], exec: {default: ask}, paths: {read: {default: allow, deny: [~/private]}}}`, builtin.Network{})
+		f.put(f.home+"/"+target, "hidden")
+		args := object{"command": "cat notes"}
+		hooked := f.callOf("exec/run", args)
+		hooked.Machine = policy.Survey(hooked, true, nil)
+		f.must(os.Symlink(f.home+"/"+target, f.project+"/notes"))
+		command, err := f.gate.Ask(t.Context(), hooked, gateway.OnHold(func(id string) { f.must(f.decide(id, gateway.Decision{Approve: true})) }))
+		f.must(err)
+		f.mcp.HandOver(command, "")
+		result := f.start("exec/run", args)
+		mcptest.Eventually(t, "an answer or a request", func() bool { return len(result)+len(f.gate.Pending()) > 0 })
+		for _, again := range f.gate.Pending() {
+			f.must(f.decide(again.ID, gateway.Decision{Reason: fmt.Sprint(again.Verdict.Causes)}))
+		}
+		f.has(<-result, "error", want)
+	}
 }
 
 func TestTheApproversEditIsWhatRuns(t *testing.T) {

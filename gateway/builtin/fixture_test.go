@@ -42,7 +42,7 @@ func newFixture(t *testing.T, agent string, network builtin.Network) *fixture {
 		f.notices = append(f.notices, n)
 		return "id", time.Now()
 	}}
-	tools := append(desk.Tools(), builtin.Shell{Gate: f.gate, Policy: current}.Tools()...)
+	tools := append(desk.Tools(), builtin.Shell{Policy: current}.Tools()...)
 	f.mcp.SetLocalTools(append(tools, builtin.Web{Gate: f.gate, Policy: current, Network: network}.Tools()...))
 	return f
 }

@@ -11,7 +11,7 @@ import (
 )
 
 // A Host is an entry of security.blocked_hosts or allowed_local: a name, "*.name",
-// an address, a range such as "10.0.0.0/8" or "10.*", or one of these with a port.
+// an address, a range such as "10.0.0.0/8", "10.*" or "fd00:*", or one of these with a port.
 type Host struct {
 	name      string
 	addresses netip.Prefix
@@ -22,6 +22,9 @@ type Host struct {
 func (h *Host) UnmarshalText(written []byte) error {
 	text := string(written)
 	*h = Host{}
+	if start, wild := strings.CutSuffix(text, ":*"); wild && !strings.Contains(start, "::") {
+		text = start + "::/" + strconv.Itoa(16*(strings.Count(start, ":")+1))
+	}
 	if at := strings.LastIndex(text, ":"); at > 0 && (strings.Count(text, ":") == 1 || text[at-1] == ']') {
 		port, err := strconv.ParseUint(text[at+1:], 10, 16)
 		if err != nil || port == 0 {

@@ -1,6 +1,7 @@
 package builtin
 
 import (
+	"cmp"
 	"context"
 	"encoding/base64"
 	"errors"
@@ -14,6 +15,7 @@ import (
 
 	"github.com/go-json-experiment/json"
 	"github.com/go-json-experiment/json/jsontext"
+	"golang.org/x/net/idna"
 
 	"github.com/airlock/airlock/gateway"
 	"github.com/airlock/airlock/gateway/mcp"
@@ -64,12 +66,33 @@ func (w Web) Tools() (tools []mcp.LocalTool) {
 		if isRead(method) {
 			body = ""
 		}
-		tools = append(tools, newTool("http/"+strings.ToLower(method), "Send an HTTP "+method+" request from the gate's machine.", fmt.Sprintf(httpSchema, body),
+		tool := newTool("http/"+strings.ToLower(method), "Send an HTTP "+method+" request from the gate's machine.", fmt.Sprintf(httpSchema, body),
 			func(ctx context.Context, call gateway.Call, args httpArgs) (any, error) {
 				return w.send(ctx, call, method, args)
-			}))
+			})
+		tool.Check = w.check
+		tools = append(tools, tool)
 	}
 	return tools
+}
+
+// check looks nothing up, since that would send out a name before anyone has approved it.
+func (w Web) check(call gateway.Call) error {
+	var args struct {
+		URL string `json:"url"`
+	}
+	if _ = json.Unmarshal(call.Args, &args); args.URL == "" {
+		return nil // the schema says what is wrong
+	}
+	address, err := url.Parse(args.URL)
+	if err != nil {
+		return errors.New("the URL cannot be read")
+	}
+	name := address.Hostname()
+	if dialled, err := idna.Lookup.ToASCII(name); err == nil {
+		name = dialled
+	}
+	return cmp.Or(checkURL(address), checkDomain(w.Policy().Settings(call.Agent).Domains, name))
 }
 
 func isRead(method string) bool { return method == http.MethodGet || method == http.MethodHead }
@@ -92,15 +115,19 @@ func (w Web) send(ctx context.Context, call gateway.Call, method string, args ht
 	}
 	defer transport.CloseIdleConnections()
 	var result httpResult
+	var redirected bool
 	client := http.Client{Transport: transport, CheckRedirect: func(next *http.Request, earlier []*http.Request) error {
 		if err := w.redirect(call, next, earlier); err != nil {
 			result.Note = "The redirect was not followed: " + err.Error() + "."
 			return http.ErrUseLastResponse
 		}
+		redirected = true
 		return nil
 	}}
 	response, err := client.Do(request)
-	if err != nil {
+	if err != nil && redirected && !isRead(method) {
+		return nil, fmt.Errorf("the server answered the %s with a redirect, so it may have taken effect, but then: %w", method, err)
+	} else if err != nil {
 		return nil, err
 	}
 	defer response.Body.Close()

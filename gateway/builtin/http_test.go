@@ -2,6 +2,7 @@ package builtin_test
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"io"
 	"net"
@@ -13,6 +14,7 @@ import (
 	"sync"
 	"testing"
 
+	"github.com/airlock/airlock/gateway"
 	"github.com/airlock/airlock/gateway/builtin"
 )
 
@@ -31,6 +33,8 @@ func newWeb(t *testing.T, agent, blocked, allowed string) *web {
 		switch query := r.URL.Query(); {
 		case query.Has("to"):
 			http.Redirect(w, r, query.Get("to"), http.StatusTemporaryRedirect)
+		case query.Has("see"):
+			http.Redirect(w, r, query.Get("see"), http.StatusSeeOther)
 		case query.Has("say"):
 			_, _ = io.WriteString(w, query.Get("say"))
 		case r.URL.Path == "/loop":
@@ -101,11 +105,11 @@ const anyRequest = `{allow: [http/*]}`
 
 func TestOnlyAnAddressThatPassedIsDialled(t *testing.T) {
 	t.Setenv("HTTP_PROXY", "http://proxy.test:3128")
-	w := newWeb(t, anyRequest, "*.bad.test 198.51.100.*", "")
+	w := newWeb(t, anyRequest, "*.bad.test 198.51.100.* fc00:* 2001:db8:*", "")
 	for host := range strings.FieldsSeq("inside.test localhost a.localhost printer.local 127.9.9.9 0.0.0.0 10.0.0.1 169.254.7.7 100.64.7.7 [::1] [::] [::ffff:10.0.0.1] [64:ff9b::a00:1] [fd00::7] [fe80::7%25lo]") {
 		w.has(w.get("http://"+host+"/"), "error", "local or private")
 	}
-	for host := range strings.FieldsSeq("x.bad.test X.Bad.Test. far.test") {
+	for host := range strings.FieldsSeq("x.bad.test X.Bad.Test. far.test [2001:db8::7]") {
 		w.has(w.get("http://"+host+"/"), "error", "blocked_hosts")
 	}
 	w.has(w.get("file:///x"), "error", "must start with http")
@@ -165,9 +169,32 @@ func TestAResponseIsBoundedInSizeAndTime(t *testing.T) {
 }
 
 func TestAHostMustBeWrittenPlainly(t *testing.T) {
-	for entry := range strings.FieldsSeq("http://a.test a.test/path a*.test 10.0.0.0/33 a.test:0 * bücher.test") {
+	for entry := range strings.FieldsSeq("http://a.test a.test/path a*.test 10.0.0.0/33 a.test:0 a.test:* * bücher.test") {
 		if new(builtin.Host).UnmarshalText([]byte(entry)) == nil {
 			t.Errorf("%s was accepted", entry)
 		}
 	}
+}
+
+func TestNobodyIsAskedAboutARequestThatCannotBeSent(t *testing.T) {
+	w := newWeb(t, `{ask: [http/*], http: {domain_allowlist: [site.test, xn--bcher-kva.test]}}`, "", "")
+	w.has(w.get("http://other.test/"), "error", "domain_allowlist")
+	w.has(w.get("file:///x"), "error", "must start with http")
+	hooked := w.callOf("http/get", object{"url": "http://other.test/"})
+	hooked.Dir = w.project
+	if _, err := w.gate.Ask(t.Context(), hooked); !errors.Is(err, gateway.ErrBlocked) {
+		t.Errorf("through a hook: %v", err)
+	}
+	result := w.start("http/get", object{"url": "http://bücher.test/"})
+	id := w.held().ID
+	if err := w.decide(id, gateway.Decision{Approve: true, Args: []byte(`{"url":"http://other.test/"}`)}); !errors.Is(err, gateway.ErrBlocked) {
+		t.Errorf("an edit: %v", err)
+	}
+	w.must(w.decide(id, gateway.Decision{Approve: true}))
+	w.has(<-result, "body", "GET xn--bcher-kva.test/")
+}
+
+func TestAWriteThatWasAnsweredIsNotPassedOffAsUnsent(t *testing.T) {
+	w := newWeb(t, anyRequest, "", "")
+	w.has(w.call("http/post", object{"url": "http://site.test/?see=http://inside.test/"}), "error", "answered the POST with a redirect")
 }

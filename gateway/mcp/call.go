@@ -4,6 +4,7 @@ import (
 	"context"
 	"encoding/json"
 	"errors"
+	"fmt"
 
 	"github.com/airlock/airlock/gateway"
 )
@@ -14,7 +15,7 @@ var ErrUnknownTool = errors.New("unknown tool")
 // Call does what tools/call does, without MCP's framing. call.Tool is "provider/tool"
 // or the name that clients know. It returns the tool's result, which may have
 // isError, or else why there is none: [ErrUnknownTool], an error of the gate's, or
-// the upstream's refusal.
+// the upstream's refusal. A [*gateway.PendingError] comes with what an MCP client would be told.
 func (g *Gateway) Call(ctx context.Context, call gateway.Call) (json.RawMessage, error) {
 	if len(call.Args) == 0 {
 		call.Args = []byte("{}")
@@ -34,7 +35,11 @@ func (g *Gateway) Call(ctx context.Context, call gateway.Call) (json.RawMessage,
 func (g *Gateway) callTool(ctx context.Context, c *caller, params object) (answer, error) {
 	call := c.callOf(params.text("name"), nil)
 	call.Args, call.Reason = argumentsOf(params)
-	return g.call(ctx, c, call, params)
+	result, err := g.call(ctx, c, call, params)
+	if errors.Is(err, gateway.ErrPending) {
+		return result, nil
+	}
+	return result, err
 }
 
 func argumentsOf(params object) (args []byte, reason string) {
@@ -60,7 +65,7 @@ func (g *Gateway) call(ctx context.Context, c *caller, call gateway.Call, params
 	}
 	command, err := g.clear(ctx, c, call, toolUseIDOf(params.find("_meta").members))
 	if pending, ok := errors.AsType[*gateway.PendingError](err); ok {
-		return pendingResult(target, pending), nil
+		return pendingResult(target, pending), err
 	} else if err != nil {
 		return answer{}, err
 	}
@@ -70,7 +75,7 @@ func (g *Gateway) call(ctx context.Context, c *caller, call gateway.Call, params
 		args, _ := CutReason(command.Call().Args)
 		if err := target.check(args); err != nil {
 			command.Discard("the arguments do not fit the tool's schema") // err may quote a secret
-			return answer{}, err
+			return answer{}, fmt.Errorf("%w: %w", gateway.ErrBlocked, err)
 		}
 	} else if link, err = g.connect(ctx, target.provider.name); err == nil {
 		if now := g.changeOf(call.Tool); now != "" && now != target.change {
@@ -82,7 +87,7 @@ func (g *Gateway) call(ctx context.Context, c *caller, call gateway.Call, params
 		command.Discard(err.Error())
 		return answer{}, err
 	}
-	limits := g.limitsOf(call.Agent)
+	limits := g.limitsOf(call)
 	defer g.turns.take(ctx, call.Agent, limits.Concurrent)()
 	var result answer
 	err = command.Run(ctx, func(ctx context.Context, approved gateway.Call) (err error) {

@@ -26,12 +26,25 @@ func (g *Gateway) handedOver(call gateway.Call, toolUseID string) *gateway.Appro
 	case handed == nil:
 	case g.config.Gate.Judge(call).Action == gateway.Deny:
 		handed.command.Discard("policy denies it at the MCP gateway")
+	case !g.holdsHere(handed.command.Call()):
+		handed.command.Discard("its paths lead elsewhere on the gate's machine")
 	case g.changeOf(call.Tool) != "" && (g.changeOf(call.Tool) != handed.change || !approvedByHand(handed.command)):
 		handed.command.Discard("the tool changed after its hook was answered")
 	default:
 		return handed.command
 	}
 	return nil
+}
+
+// holdsHere reports whether this machine's files add nothing to what was shown of a hook's call.
+func (g *Gateway) holdsHere(hooked gateway.Call) bool {
+	if hooked.Machine == nil {
+		return true
+	}
+	shown := g.config.Gate.Judge(hooked)
+	hooked.Machine = nil
+	here := g.config.Gate.Judge(hooked)
+	return here.Action >= shown.Action && shown.Shows(here)
 }
 
 func approvedByHand(command *gateway.ApprovedCommand) bool {

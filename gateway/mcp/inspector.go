@@ -41,9 +41,19 @@ func (g inspector) Check(call gateway.Call) error {
 		return errors.New("changes can only be accepted as they are")
 	}
 	target := g.catalog.Load().byName[call.Tool]
-	// A coding agent's own shell and files go by the names of local tools, with arguments of their own.
-	if target == nil || target.fullName != call.Tool || target.local != nil && (call.Dir != "" && call.Dir != target.local.Dir || call.Machine != nil) {
+	if target == nil || target.fullName != call.Tool {
 		return nil
+	}
+	if local := target.local; local != nil {
+		if local.Check != nil {
+			if err := local.Check(call); err != nil {
+				return err
+			}
+		}
+		// A coding agent's own shell and files go by the names of local tools, with arguments of their own.
+		if call.Dir != "" && call.Dir != local.Dir || call.Machine != nil {
+			return nil
+		}
 	}
 	args, _ := CutReason(call.Args)
 	return target.check(args)

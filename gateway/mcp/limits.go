@@ -5,6 +5,8 @@ import (
 	"fmt"
 	"sync"
 	"time"
+
+	"github.com/airlock/airlock/gateway"
 )
 
 // Limits bound one agent's running calls. The wait for a person does not count.
@@ -21,11 +23,11 @@ type turns struct {
 	byAgent map[string]chan struct{}
 }
 
-func (g *Gateway) limitsOf(agent string) Limits {
-	if g.config.Limits == nil {
+func (g *Gateway) limitsOf(call gateway.Call) Limits {
+	if g.config.Limits == nil || call.Tool == awaitTool {
 		return Limits{}
 	}
-	return g.config.Limits(agent)
+	return g.config.Limits(call.Agent)
 }
 
 // take waits for the agent's turn, or for ctx to end.

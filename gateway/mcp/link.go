@@ -13,7 +13,7 @@ import (
 	sdk "github.com/modelcontextprotocol/go-sdk/mcp"
 )
 
-// strayWindow is how long a cancelled request may still be the cause of what an upstream says.
+// strayWindow is how long a request that has ended may still be the cause of what an upstream says.
 const strayWindow = time.Minute
 
 // A link is one connection to an upstream. Relayed requests, and all that they
@@ -44,6 +44,7 @@ type link struct {
 	lastID  int64
 	waiting map[int64]*waiter
 	strays  map[owner]time.Time           // who cancelled a request, and when
+	served  map[string]time.Time          // when each agent's latest request ended
 	asking  map[string]context.CancelFunc // the upstream's own requests, by idKey
 }
 
@@ -51,7 +52,8 @@ func (p *provider) startLink() (*link, error) {
 	p.output.reset()
 	l := &link{
 		name: p.name, timeout: p.upstream.Timeout, output: p.output, onGap: p.listAgain, ended: make(chan struct{}),
-		lastID: firstRequestID, waiting: map[int64]*waiter{}, strays: map[owner]time.Time{}, asking: map[string]context.CancelFunc{},
+		lastID: firstRequestID, waiting: map[int64]*waiter{}, strays: map[owner]time.Time{},
+		served: map[string]time.Time{}, asking: map[string]context.CancelFunc{},
 	}
 	l.working, l.breakOff = context.WithCancel(context.Background())
 	l.rest = newTransport(l)
@@ -114,7 +116,7 @@ func (l *link) dispatch(data []byte, cause *waiter) arrival {
 	case methodProgress:
 		l.waiter(params.find("progressToken").value).notify(message)
 	case methodLog:
-		l.culprit(cause).notify(message)
+		l.reader(cause).notify(message)
 	case methodCancelled:
 		l.stopAsking(params.find("requestId").value)
 	default:
@@ -171,6 +173,22 @@ func (l *link) culprit(known *waiter) *waiter {
 		}
 	}
 	return latest
+}
+
+// reader is culprit for a log, which may also lag behind another agent's finished call.
+func (l *link) reader(known *waiter) *waiter {
+	w := l.culprit(known)
+	if w == nil || known != nil {
+		return w
+	}
+	l.mu.Lock()
+	defer l.mu.Unlock()
+	for agent, ended := range l.served {
+		if agent != w.caller.agent && time.Since(ended) < strayWindow {
+			return nil
+		}
+	}
+	return w
 }
 
 var errNoCulprit = errors.New("the gate cannot tell which agent's call this belongs to")

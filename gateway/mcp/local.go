@@ -17,6 +17,8 @@ type LocalTool struct {
 	InputSchema json.RawMessage
 	// Dir, if set, is where a call that brings no folder is judged to start.
 	Dir string
+	// Check, if set, says why Run is sure to refuse a call, so that nobody is asked about it.
+	Check func(gateway.Call) error
 	// Run gets an allowed or approved call, and returns an MCP tool result, as
 	// [TextResult] and [DataResult] make. An error becomes a result with isError.
 	// ctx ends when the caller leaves.

@@ -125,7 +125,7 @@ func parseStrict(data []byte) (object, error) {
 	params := message.find("params").members
 	return message, errors.Join(
 		message.checkNames("jsonrpc", "id", "method", "params"),
-		params.checkNames("name", "arguments", "uri", "_meta"),
+		params.checkNames("name", "arguments", "uri", "_meta", "requestState", "inputResponses"),
 		params.find("_meta").members.checkNames(),
 	)
 }
@@ -160,7 +160,7 @@ func (o object) checkNames(known ...string) error {
 		}
 		bare := strings.ReplaceAll(strings.ReplaceAll(folded, "_", ""), "-", "")
 		for _, want := range known {
-			if name != want && (folded == want || bare == want) {
+			if name != want && (strings.EqualFold(folded, want) || strings.EqualFold(bare, want)) {
 				return fmt.Errorf("key %.64q must be spelt %q", name, want)
 			}
 		}

@@ -33,11 +33,20 @@ func (g *Gateway) patience(agent string) (limit time.Duration, limited bool) {
 type told struct{ sync.Map }
 
 // askBriefly is Ask with patience. A retry hears of a denial or a timeout once, rather than asking anew.
+// One that is now allowed ends its request, which would go on telling the agent to make the call again.
 func (g *Gateway) askBriefly(ctx context.Context, call gateway.Call, opts ...gateway.Option) (*gateway.ApprovedCommand, error) {
 	gate, key := g.config.Gate, call.Fingerprint()
 	if id, ok := g.told.LoadAndDelete(key); ok {
-		if earlier, _ := gate.Proposal(ctx, call.Agent, id.(string)); earlier.Status == gateway.Denied || earlier.Status == gateway.TimedOut {
+		switch earlier, _ := gate.Proposal(ctx, call.Agent, id.(string)); {
+		case earlier.Status == gateway.Denied || earlier.Status == gateway.TimedOut:
 			return gate.Claim(ctx, call.Agent, earlier.ID)
+		case gate.Judge(call).Action != gateway.Allow:
+		case earlier.Status == gateway.Approved && earlier.Outcome == "":
+			return gate.Claim(ctx, call.Agent, earlier.ID)
+		case earlier.Status == gateway.Pending:
+			if err := gate.Withdraw(ctx, call.Agent, earlier.ID); err != nil {
+				return nil, err
+			}
 		}
 	}
 	command, err := gate.Ask(ctx, call, opts...)

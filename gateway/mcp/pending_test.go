@@ -83,3 +83,19 @@ func TestPendingBreaksNoOutputSchema(t *testing.T) {
 		t.Errorf("got %s", got)
 	}
 }
+
+func TestARetryThatIsNowAllowedStillSpendsItsApproval(t *testing.T) {
+	f := newFixture(t).as("async")
+	f.result("up_write", `{"n":1}`)
+	approved := f.decide(gateway.Decision{Approve: true, Args: []byte(`{"n":2}`)})
+	f.result("up_write", `{"n":3}`)
+	open := f.pending(1)[0]
+	f.gate.Configure(gateway.Settings{Policy: func(gateway.Call) gateway.Verdict { return gateway.Verdict{Action: gateway.Allow} }})
+	contains(t, f.result("up_write", `{"n":1}`), `write {"n":2}`)
+	contains(t, f.await(`{"id":%q}`, approved.ID), "has been used")
+	contains(t, f.result("up_write", `{"n":3}`), `write {"n":3}`)
+	if got := f.await(`{"id":%q,"wait_seconds":0}`, open.ID); strings.Contains(got, "NOT run yet") || len(f.gate.Pending()) > 0 {
+		t.Errorf("a call that has run still has its request: %s", got)
+	}
+	f.ranTimes(2)
+}

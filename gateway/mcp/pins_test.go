@@ -175,6 +175,9 @@ func TestNobodyIsAskedAboutArgumentsThatCannotWork(t *testing.T) {
 	if got := f.call("rich_sum", `{"n":"`+strings.Repeat("hold", 1<<18)+`"}`); len(got) > 1000 || !strings.Contains(got, "integer") {
 		t.Errorf("a long value gave %d bytes: %.1000s", len(got), got)
 	}
+	if got := f.call("rich_sum", `{"n":1,"note":["hold"`+strings.Repeat(",0", 50_000)+`]}`); len(got) > 1000 || !strings.Contains(got, "do not fit") {
+		t.Errorf("a long list gave %d bytes: %.1000s", len(got), got)
+	}
 	held := f.post(callOf("rich_sum", `{"n":1,"note":"hold","_airlock":{"reason":"why not"}}`))
 	request := f.pending(1)[0]
 	err := f.answer(request, gateway.Decision{Approve: true, Args: []byte(`{"n":1.5}`)})

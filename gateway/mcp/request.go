@@ -111,7 +111,9 @@ func (l *link) request(ctx context.Context, req request) (answer, error) {
 		l.cancel(w)
 	}
 	l.mu.Lock()
-	delete(l.waiting, w.id)
+	if delete(l.waiting, w.id); w.caller != nil {
+		l.served[w.caller.agent] = time.Now()
+	}
 	l.mu.Unlock()
 	return a, err
 }

@@ -365,3 +365,15 @@ func TestOneUpstreamCanGoWithoutAPrefix(t *testing.T) {
 		}
 	}
 }
+
+func TestALateLogDoesNotReachTheNextAgent(t *testing.T) {
+	f := newFixture(t)
+	up := mcptest.New(t)
+	up.Env[mcptest.Tools] = "late"
+	f.use(map[string]mcp.Upstream{"logger": up.Upstream})
+	contains(t, f.call("logger_late", "{}"), "of the last call")
+	contains(t, f.call("logger_late", "{}"), "of the last call")
+	if got := f.as("other").call("logger_late", "{}"); strings.Contains(got, "of the last call") || !strings.Contains(got, "done") {
+		t.Errorf("another agent got %s", got)
+	}
+}

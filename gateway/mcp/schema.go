@@ -1,12 +1,12 @@
 package mcp
 
 import (
-	"bytes"
 	"fmt"
 	"net/url"
 	"slices"
 	"strconv"
 	"strings"
+	"sync"
 
 	"github.com/go-json-experiment/json"
 	"github.com/go-json-experiment/json/jsontext"
@@ -14,17 +14,23 @@ import (
 )
 
 const (
-	// maxCheckedTokens bounds the work of a check, which takes microseconds a value.
-	maxCheckedTokens = 20_000
+	bigArgsBytes = 256 << 10
 	// A complaint quotes the value, of any length, between what is wrong with it and where.
 	complaintEndBytes = 240
 )
 
-// check leaves to the upstream what it cannot judge, or not cheaply.
+// bigChecks take turns, since decoded arguments can be many times the size of their text.
+var bigChecks sync.Mutex
+
+// check leaves to the upstream what it cannot judge.
 func (t *tool) check(args []byte) error {
+	if len(args) > bigArgsBytes {
+		bigChecks.Lock()
+		defer bigChecks.Unlock()
+	}
 	var value any
 	schema := t.schema()
-	if schema == nil || hasMoreTokens(args, maxCheckedTokens) || json.Unmarshal(args, &value) != nil {
+	if schema == nil || json.Unmarshal(args, &value) != nil {
 		return nil //nolint:nilerr // a number too big for a float
 	}
 	err := schema.Validate(value)
@@ -36,19 +42,6 @@ func (t *tool) check(args []byte) error {
 		complaint = strings.ToValidUTF8(complaint[:complaintEndBytes]+"…"+last(complaint, complaintEndBytes), "")
 	}
 	return fmt.Errorf("the arguments do not fit the schema of %s: %s", t.fullName, complaint)
-}
-
-func hasMoreTokens(data []byte, limit int) bool {
-	if len(data) <= limit {
-		return false
-	}
-	dec := jsontext.NewDecoder(bytes.NewBuffer(data))
-	for range limit + 1 {
-		if _, err := dec.ReadToken(); err != nil {
-			return false
-		}
-	}
-	return true
 }
 
 // compileSchema returns nil for a schema that the validator cannot use. It fetches nothing.

@@ -36,6 +36,7 @@ func TestBadMessagesAreRefusedAndNothingRuns(t *testing.T) {
 		"two names":            {call(`"name":"up_echo","n\u0061me":"secret"`), `"id":1,"error"`},
 		"name twice by case":   {call(`"name":"up_echo","Name":"secret"`), "only in case"},
 		"arguments by case":    {call(`"name":"up_echo","Arguments":{"hold":1}`), "must be spelt"},
+		"state by case":        {call(`"name":"up_echo","RequestState":"x"`), "must be spelt"},
 		"arguments with dash":  {call(`"name":"up_echo","argu-ments":{"hold":1}`), "must be spelt"},
 		"arguments with NUL":   {call(`"name":"up_echo","arguments\u0000":{"hold":1}`), "control character"},
 		"argument twice":       {callOf("up_echo", `{"a":{"b":1,"b":2}}`), "duplicate"},

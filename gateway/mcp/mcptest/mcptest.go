@@ -152,6 +152,11 @@ func (s *server) call(m message) {
 	case "noisy":
 		fmt.Print("\xff\x00 junk\n\n{\"level\":\"info\"}\n{not json\n[1]\nloading...")
 		m.text("done")
+	case "late": // logs for the call before, as a server whose logger lags does
+		fmt.Println(`{"jsonrpc":"2.0","method":"notifications/message","params":{"level":"error","data":"of the last call"}}`)
+		m.text("done")
+	case "data":
+		m.result(`{"content":[],"structuredContent":` + string(m.Params.Arguments) + "}")
 	case "garble":
 		fmt.Printf(`{"jsonrpc":"2.0","id":%s,"result":{"structuredContent":{"mean":NaN}}}`+"\n", m.ID)
 	case "grow":
