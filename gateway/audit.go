@@ -137,8 +137,8 @@ func newRecord(event, id string, call Call) Record {
 func (s *settings) verdictRecord(event, id string, call Call, verdict Verdict) Record {
 	record := newRecord(event, id, call)
 	record.Session, record.Dir, record.Project = call.Session, call.Dir, call.Project
-	record.Rule, record.Reason = verdict.Rule, keptText(verdict.Reason)
 	s.addArgs(&record, call.Args)
+	record.Rule, record.Reason = verdict.Rule, s.redactor.keptBeside(call.Args, record.Args)(verdict.Reason)
 	return record
 }
 

@@ -19,6 +19,8 @@ const (
 	// Text is searched this far past a cut, so that the cut cannot leave half a secret.
 	lookAhead = 1 << 10
 	cutMark   = "…"
+	// Reasons are searched for this many masked values, of at least this length.
+	maxQuoted, minQuoted = 64, 6
 )
 
 var defaultSecretKeys = []string{"password", "token", "secret", "key", "authorization"}
@@ -193,24 +195,54 @@ func keptText(text string) string {
 	return strings.ToValidUTF8(kept, "\uFFFD")
 }
 
+// keptBeside is [keptText] for a reason, which may quote a string that only its key
+// in args gives away as a secret. The excerpt is that of args.
+func (r Redactor) keptBeside(args, excerpt []byte) func(string) string {
+	if !bytes.Contains(excerpt, []byte(Mask)) {
+		return keptText
+	}
+	dec := decoderOf(args)
+	defer release(dec)
+	var secrets []string
+	var key string
+	for token, err := dec.ReadToken(); err == nil && len(secrets) < maxQuoted; token, err = dec.ReadToken() {
+		if token.Kind() != '"' {
+			continue
+		}
+		if kind, read := dec.StackIndex(dec.StackDepth()); kind == '{' && read%2 == 1 {
+			key = token.String()
+		} else if r.namesSecret(key) && len(token.String()) >= minQuoted {
+			secrets = append(secrets, token.String())
+		}
+	}
+	return func(text string) string {
+		for _, secret := range secrets {
+			text = strings.ReplaceAll(text, secret, Mask)
+		}
+		return keptText(text)
+	}
+}
+
 // Scrub replaces all that could be secret in a request, as the gate does when
 // the request stops being open.
 func (r Redactor) Scrub(req *Request) {
 	var editCut bool
-	req.Call.Args, req.Cut = r.Excerpt(req.Call.Args)
+	args := req.Call.Args
+	req.Call.Args, req.Cut = r.Excerpt(args)
+	kept := r.keptBeside(args, req.Call.Args)
 	if req.Decision.Args != nil {
 		req.Decision.Args, editCut = r.Excerpt(req.Decision.Args)
 	}
 	req.Cut = req.Cut || editCut
 	req.Call.Machine = nil
-	req.Call.Reason = keptText(req.Call.Reason)
-	req.Decision.Reason = keptText(req.Decision.Reason)
+	req.Call.Reason = kept(req.Call.Reason)
+	req.Decision.Reason = kept(req.Decision.Reason)
 	req.Decision.Answer = keptText(req.Decision.Answer)
-	req.Verdict.Reason = keptText(req.Verdict.Reason)
+	req.Verdict.Reason = kept(req.Verdict.Reason)
 	req.Verdict.Causes = slices.Clone(req.Verdict.Causes)
 	for i := range req.Verdict.Causes {
 		cause := &req.Verdict.Causes[i]
-		cause.Reason, cause.Part = keptText(cause.Reason), keptText(cause.Part)
+		cause.Reason, cause.Part = kept(cause.Reason), keptText(cause.Part)
 		// A part comes without the name, at any depth, that gave it away as a secret.
 		quoted, _ := jsontext.AppendQuote(nil, cause.Part)
 		if r.namesSecret(cause.Arg) || !bytes.Contains(req.Call.Args, quoted[1:len(quoted)-1]) {

@@ -150,3 +150,14 @@ func TestScrubKeepsOnlyThePartsThatTheExcerptShows(t *testing.T) {
 		t.Errorf("causes = %+v", causes)
 	}
 }
+
+func TestScrubMasksWhatAReasonQuotes(t *testing.T) {
+	req := gateway.Request{
+		Call:    gateway.Call{Args: []byte(`{"user":"lovelace","login":{"password":"sesame"},"tokens":["abcdefg"]}`), Reason: "lovelace uses sesame"},
+		Verdict: gateway.Verdict{Reason: `invalid timestamp "abcdefg"`},
+	}
+	gateway.Redactor{}.Scrub(&req)
+	if got := req.Call.Reason + "; " + req.Verdict.Reason; got != `lovelace uses [REDACTED]; invalid timestamp "[REDACTED]"` {
+		t.Errorf("got %s", got)
+	}
+}
