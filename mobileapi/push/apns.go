@@ -97,12 +97,10 @@ func (s *APNsSettings) Open(desk *channel.Desk, options Options) Channel {
 		client: &apns2.Client{
 			Host:       strings.TrimSuffix(cmp.Or(s.APIURL, host), "/"),
 			Token:      &provider.Token{AuthKey: s.key, KeyID: s.KeyID, TeamID: s.TeamID},
-			HTTPClient: &http.Client{Transport: options.Transport, CheckRedirect: stay},
+			HTTPClient: options.httpClient(),
 		},
 	}
 }
-
-func stay(*http.Request, []*http.Request) error { return http.ErrUseLastResponse }
 
 func (a *apns) Traits() channel.Traits {
 	return traits(a.client.Host+" "+a.settings.BundleID, func(prompts []channel.Prompt) int {

@@ -7,7 +7,6 @@ import (
 	"errors"
 	"fmt"
 	"net/http"
-	"net/url"
 	"slices"
 	"strings"
 	"sync"
@@ -55,6 +54,12 @@ func traits(destination string, fit func([]channel.Prompt) int) channel.Traits {
 	return channel.Traits{Destination: destination, Room: 4096, Batch: 1000, Fit: fit, Parallel: 16}
 }
 
+func (o Options) httpClient() *http.Client {
+	client := channel.HTTPClient()
+	client.Transport = o.Transport
+	return client
+}
+
 // A refusal is a service's answer to one push, other than a success.
 type refusal struct {
 	why   string
@@ -74,10 +79,7 @@ func refusalOf(err error) *refusal {
 	if errors.Is(err, context.DeadlineExceeded) {
 		return &refusal{why: "the push service did not answer in time", again: true}
 	}
-	if failure, ok := errors.AsType[*url.Error](err); ok {
-		err = failure.Err
-	}
-	return &refusal{why: err.Error(), again: true}
+	return &refusal{why: channel.WithoutURL(err).Error(), again: true}
 }
 
 type sender func(context.Context, token.Push) error

@@ -69,7 +69,7 @@ func (s *WebSettings) Open(desk *channel.Desk, options Options) Channel {
 	return &web{
 		audience: audience{Options: options, desk: desk, reaches: func(to token.Push) bool { return to.Endpoint != "" }},
 		settings: s,
-		client:   &signedClient{client: &http.Client{Transport: options.Transport, CheckRedirect: stay}, signatures: map[string]signature{}},
+		client:   &signedClient{client: options.httpClient(), signatures: map[string]signature{}},
 	}
 }
 
