@@ -4,8 +4,10 @@ import (
 	"cmp"
 	"context"
 	"fmt"
+	"net/http"
 	"slices"
 	"strings"
+	"sync/atomic"
 	"time"
 
 	"github.com/slack-go/slack"
@@ -20,11 +22,23 @@ type socket struct {
 	desk *channel.Desk
 }
 
+// openOnce stalls the library's request for a second connection, which could
+// take an answer from Slack just as Listen closes it.
+type openOnce struct{ opened atomic.Bool }
+
+func (o *openOnce) RoundTrip(r *http.Request) (*http.Response, error) {
+	if o.opened.Swap(true) {
+		<-r.Context().Done()
+		return nil, r.Context().Err()
+	}
+	return http.DefaultTransport.RoundTrip(r)
+}
+
 // Listen serves one connection. The library would make the next with no pause,
 // so that is left to the runner.
 func (s socket) Listen(ctx context.Context) error {
 	web := channel.HTTPClient()
-	web.Timeout = 30 * time.Second
+	web.Timeout, web.Transport = 30*time.Second, new(openOnce)
 	root := strings.TrimSuffix(cmp.Or(s.APIURL, slack.APIURL), "/") + "/"
 	client := socketmode.New(slack.New("", slack.OptionAppLevelToken(s.AppToken), slack.OptionAPIURL(root), slack.OptionHTTPClient(web)))
 	ctx, stop := context.WithCancel(ctx)
