@@ -468,8 +468,9 @@ components:
       additionalProperties: false
       required: [kind, value, label]
       properties:
-        kind: {type: string, enum: [tool, command, read, write]}
+        kind: {type: string, enum: [tool, command, read, write, profile]}
         value: {type: string}
+        profile: {type: string}
         tool: {type: string}
         label: {type: string}
     Brief:

@@ -354,3 +354,10 @@ func TestPlainHTTPReachesOnlyPrivateAddresses(t *testing.T) {
 		}
 	}
 }
+
+func TestGrantsKeepToUpstreamsKinds(t *testing.T) {
+	got := grantsOf([]gateway.Grant{{Scope: gateway.Scope{Kind: gateway.ScopeCommand, Value: "npm test *"}}})[0].Scope
+	if got.Kind != "profile" || got.Profile != "the command npm test *" {
+		t.Errorf("scope = %+v", got)
+	}
+}

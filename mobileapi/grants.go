@@ -14,6 +14,16 @@ func scopeOf(scope gateway.Scope) Scope {
 	return wire
 }
 
+// grantScopeOf keeps to the kinds that upstream's apps know, since one that they
+// cannot decode would fail their whole list.
+func grantScopeOf(scope gateway.Scope) Scope {
+	wire := scopeOf(scope)
+	if scope.Kind != gateway.ScopeTool {
+		wire.Kind, wire.Profile = "profile", wire.Label
+	}
+	return wire
+}
+
 func offerOf(req *gateway.Request) (offer []Scope) {
 	for _, cause := range req.Verdict.Offer() {
 		if scope := scopeOf(cause.Scope); !slices.Contains(offer, scope) {
@@ -32,7 +42,7 @@ func grantsOf(grants []gateway.Grant) (list []Grant) {
 		list = append(list, Grant{
 			ID:            grant.ID,
 			AgentID:       grant.Agent,
-			Scope:         scopeOf(grant.Scope),
+			Scope:         grantScopeOf(grant.Scope),
 			Label:         grant.Scope.String(),
 			Source:        source,
 			UsesRemaining: grant.UsesLeft,

@@ -97,11 +97,13 @@ type Cause struct {
 
 // A Scope is what a grant covers.
 type Scope struct {
-	// Kind is tool, command, read or write.
+	// Kind is tool, command, read or write. A [Grant] calls the last three profile.
 	Kind  string `json:"kind"`
 	Value string `json:"value"`
 	// Tool repeats Value for the kind tool.
 	Tool string `json:"tool,omitzero"`
+	// Profile repeats Label for the kind profile.
+	Profile string `json:"profile,omitzero"`
 	// Label says the same in words, as in "the command npm test *".
 	Label string `json:"label"`
 }

@@ -58,6 +58,7 @@ export interface Scope {
   kind: string;
   value: string;
   tool?: string;
+  profile?: string;
   label: string;
 }
 
