@@ -73,10 +73,14 @@ func (a answer) err() error {
 	return errors.New(cmp.Or(text, "the tool reported an error"))
 }
 
-// withNote adds text for the model, after what the tool said. Several clients show
+func editNote(approved gateway.Call) string {
+	return "The approver edited this call, replacing its arguments with: " + string(approved.Args)
+}
+
+// withNote adds text for the model, after what the upstream said. Several clients show
 // their model only the structured content if there is any, so it goes there too
 // if structured says that it may.
-func (a answer) withNote(note string, structured bool) answer {
+func (a answer) withNote(method, note string, structured bool) answer {
 	if !a.isResult() {
 		return a.with("message", appendString(nil, a.members.text("message")+"\n"+note))
 	}
@@ -84,11 +88,18 @@ func (a answer) withNote(note string, structured bool) answer {
 		data, _ = CutReason(data)
 		a = a.with("structuredContent", appendElement(data, appendString([]byte(`"`+ownKey+`":`), note)))
 	}
-	content := a.members.find("content").value
+	key, block := "content", appendTextBlock(nil, note)
+	switch method {
+	case methodGetPrompt:
+		key, block = "messages", slices.Concat([]byte(`{"role":"user","content":`), block, []byte{'}'})
+	case methodRead:
+		key, block = "contents", closeObject(appendMember([]byte(`{"uri":"airlock:edit","mimeType":"text/plain",`), "text", note))
+	}
+	content := a.members.find(key).value
 	if kind(content) != '[' {
 		content = []byte("[]")
 	}
-	return a.with("content", appendElement(content, appendTextBlock(nil, note)))
+	return a.with(key, appendElement(content, block))
 }
 
 func (a answer) with(name string, value []byte) answer {

@@ -104,7 +104,7 @@ func (g *Gateway) call(ctx context.Context, c *caller, call gateway.Call, params
 			err = result.err()
 		}
 		if command.Edited() {
-			result = result.withNote("The approver edited this call, replacing its arguments with: "+string(approved.Args), target.listing().takesNote)
+			result = result.withNote(methodCall, editNote(approved), target.listing().takesNote)
 		}
 		return err
 	})

@@ -101,7 +101,10 @@ func (g *Gateway) relay(ctx context.Context, c *caller, p *provider, method stri
 		if result, err = g.forward(ctx, link, approved, req); err != nil {
 			return err
 		}
-		return result.err()
+		if err = result.err(); gateway.DecisionOf(ctx).Args != nil {
+			result = result.withNote(method, editNote(approved), false)
+		}
+		return err
 	})
 	if result.value == nil {
 		return result, err

@@ -2,6 +2,7 @@ package mcp_test
 
 import (
 	"context"
+	"encoding/json"
 	"errors"
 	"fmt"
 	"net/http"
@@ -31,6 +32,8 @@ func serveRichUpstream() {
 // rich is the SDK's own server, with one of everything.
 type rich struct {
 	*sdk.Server
+	// testOver ends a call that hangs, whose cancellation a closing gateway may not get to send.
+	testOver      <-chan struct{}
 	subscriptions atomic.Int32
 }
 
@@ -84,8 +87,11 @@ func newRich(name string, revisions ...string) *rich {
 	})
 	s.AddTool(&sdk.Tool{Name: "hang", InputSchema: anyObject}, func(ctx context.Context, req *sdk.CallToolRequest) (*sdk.CallToolResult, error) {
 		_ = req.Session.NotifyProgress(ctx, &sdk.ProgressNotificationParams{ProgressToken: req.Params.GetProgressToken(), Message: "hanging"})
-		<-ctx.Done()
-		return nil, ctx.Err()
+		select {
+		case <-ctx.Done():
+		case <-s.testOver:
+		}
+		return nil, context.Canceled
 	})
 	region := map[string]any{"type": "object", "properties": map[string]any{"region": map[string]any{"type": "string", "x-mcp-header": "Region"}}}
 	s.AddTool(&sdk.Tool{Name: "route", InputSchema: region}, func(_ context.Context, req *sdk.CallToolRequest) (*sdk.CallToolResult, error) {
@@ -123,7 +129,8 @@ var richTransports = []string{"stdio", "stateless stdio", "http", "stateless htt
 // useRich puts a server named "rich" behind the gate. It is nil over stdio.
 func (f *fixture) useRich(transport string) (s *rich) {
 	upstream, stateless := mcp.Upstream{SSE: transport == "sse"}, strings.HasPrefix(transport, "stateless")
-	switch s = newRich("rich"); {
+	s = newRich("rich")
+	switch s.testOver = f.t.Context().Done(); {
 	case strings.HasSuffix(transport, "stdio"):
 		s, upstream.Command, upstream.Env = nil, f.up.Command, map[string]string{richVariable: map[bool]string{false: "2025-06-18", true: "2026-07-28"}[stateless]}
 	case upstream.SSE:
@@ -376,4 +383,27 @@ func TestALateLogDoesNotReachTheNextAgent(t *testing.T) {
 	if got := f.as("other").call("logger_late", "{}"); strings.Contains(got, "of the last call") || !strings.Contains(got, "done") {
 		t.Errorf("another agent got %s", got)
 	}
+}
+
+func TestTheAgentIsToldOfAnEditToAReadOrAPrompt(t *testing.T) {
+	f := newFixture(t)
+	s := f.useRich("http")
+	s.AddPrompt(&sdk.Prompt{Name: "plain"}, func(context.Context, *sdk.GetPromptRequest) (*sdk.GetPromptResult, error) {
+		return new(sdk.GetPromptResult), nil
+	})
+	session := f.client("2025-11-25", nil)
+	read := inBackground(func() string {
+		result, _ := session.ReadResource(t.Context(), &sdk.ReadResourceParams{URI: "doc://rich/hold"})
+		text, _ := json.Marshal(result)
+		return string(text)
+	})
+	f.decide(gateway.Decision{Approve: true, Args: []byte(`{"uri":"doc://rich/2"}`)})
+	contains(t, <-read, "rich has doc://rich/2", "The approver edited")
+	prompt := inBackground(func() string {
+		result, _ := session.GetPrompt(t.Context(), &sdk.GetPromptParams{Name: "rich_plain", Arguments: map[string]string{"a": "hold"}})
+		text, _ := json.Marshal(result)
+		return string(text)
+	})
+	f.decide(gateway.Decision{Approve: true, Args: []byte(`{"name":"plain"}`)})
+	contains(t, <-prompt, `"role":"user"`, "The approver edited")
 }
