@@ -135,6 +135,7 @@ func (s *Slack) socket(w http.ResponseWriter, r *http.Request) {
 		case envelope := <-s.envelopes:
 			if err = wsjson.Write(ctx, conn, envelope); envelope["type"] == "disconnect" {
 				<-ctx.Done()
+				return
 			}
 		}
 	}
