@@ -7,6 +7,8 @@ import (
 	"io/fs"
 	"os"
 	"path/filepath"
+
+	"github.com/airlock/airlock/app/atomicfile"
 )
 
 // read returns a client's settings file, and nil if there is none.
@@ -80,7 +82,7 @@ func swap(path string, before, after []byte) error {
 		return err
 	}
 	info, _ := os.Stat(target)
-	return replaceFile(target, after, info)
+	return atomicfile.Replace(target, bytes.NewReader(after), info)
 }
 
 // follow returns the file that a link leads to, even if that does not exist yet.
@@ -98,28 +100,6 @@ func follow(path string) string {
 	return path
 }
 
-// replaceFile writes a file whole or not at all. It is private unless it is to be like an older one.
-func replaceFile(path string, data []byte, like fs.FileInfo) error {
-	file, err := os.CreateTemp(filepath.Dir(path), ".airlock-*")
-	if err != nil {
-		return err
-	}
-	defer os.Remove(file.Name())
-	if like != nil {
-		keepOwner(file, like)
-		err = file.Chmod(like.Mode().Perm())
-	}
-	if err := errors.Join(err, fill(file, data)); err != nil {
-		return err
-	}
-	return os.Rename(file.Name(), path)
-}
-
-func fill(file *os.File, data []byte) error {
-	_, err := file.Write(data)
-	return errors.Join(err, file.Sync(), file.Close())
-}
-
 func (c Client) backupPath(n int) string { return fmt.Sprintf("%s.airlock-%d.bak", c.path(), n) }
 
 func (c Client) backUp(data []byte) (string, error) {
@@ -127,7 +107,7 @@ func (c Client) backUp(data []byte) (string, error) {
 		path := c.backupPath(n)
 		file, err := os.OpenFile(path, os.O_WRONLY|os.O_CREATE|os.O_EXCL, 0o600)
 		if err == nil {
-			return path, fill(file, data)
+			return path, atomicfile.Fill(file, bytes.NewReader(data))
 		} else if !errors.Is(err, fs.ErrExist) {
 			return "", err
 		}

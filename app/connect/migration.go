@@ -15,6 +15,7 @@ import (
 	"github.com/go-json-experiment/json"
 	"github.com/go-json-experiment/json/jsontext"
 
+	"github.com/airlock/airlock/app/atomicfile"
 	"github.com/airlock/airlock/app/config"
 	"github.com/airlock/airlock/app/home"
 )
@@ -97,7 +98,7 @@ func (x *migration) backUp(name string, data []byte) (string, error) {
 	if err := os.MkdirAll(filepath.Dir(path), 0o700); err != nil {
 		return "", err
 	}
-	return path, replaceFile(path, data, nil)
+	return path, atomicfile.Replace(path, bytes.NewReader(data), nil)
 }
 
 func (x *migration) backUpAll() (backup string, err error) {
@@ -118,7 +119,7 @@ func (x *migration) saveLedger() error {
 	if err != nil {
 		return err
 	}
-	return replaceFile(x.ledgerPath(), data, nil)
+	return atomicfile.Replace(x.ledgerPath(), bytes.NewReader(data), nil)
 }
 
 func (x *migration) saveFile() error { return swap(x.path, x.fileWas, x.file) }

@@ -1,6 +1,7 @@
 package connect
 
 import (
+	"bytes"
 	"cmp"
 	"errors"
 	"fmt"
@@ -10,6 +11,7 @@ import (
 
 	"github.com/go-json-experiment/json"
 
+	"github.com/airlock/airlock/app/atomicfile"
 	"github.com/airlock/airlock/app/home"
 	"github.com/airlock/airlock/gateway/hook"
 	"github.com/airlock/airlock/mobileapi"
@@ -43,7 +45,7 @@ func storeToken(h home.Home, client string, stored credential) error {
 	if err := h.Create(); err != nil {
 		return err
 	}
-	return replaceFile(credentialPath(h, client), data, nil)
+	return atomicfile.Replace(credentialPath(h, client), bytes.NewReader(data), nil)
 }
 
 func checkURL(text string) error {

@@ -10,7 +10,7 @@ import (
 
 	"github.com/go-json-experiment/json"
 
-	"github.com/airlock/airlock/app/desktop/host"
+	"github.com/airlock/airlock/app/atomicfile"
 	"github.com/airlock/airlock/app/desktop/link"
 )
 
@@ -57,7 +57,7 @@ func (s *settings) update(change func(*preferences)) error {
 	change(&next)
 	data, err := json.Marshal(next)
 	if err == nil {
-		err = host.ReplaceFile(s.path, bytes.NewReader(data))
+		err = atomicfile.Replace(s.path, bytes.NewReader(data), nil)
 	}
 	if err != nil {
 		return fmt.Errorf("save the settings: %w", err)

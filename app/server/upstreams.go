@@ -1,11 +1,13 @@
 package server
 
 import (
+	"bytes"
 	"errors"
 	"os"
 	"path/filepath"
 	"time"
 
+	"github.com/airlock/airlock/app/atomicfile"
 	"github.com/airlock/airlock/app/keychain"
 	"github.com/airlock/airlock/mobileapi"
 )
@@ -46,8 +48,5 @@ func (v vault) Save(key string, secret []byte) error {
 		}
 		return nil
 	}
-	if err := os.WriteFile(path+".new", secret, 0o600); err != nil {
-		return err
-	}
-	return os.Rename(path+".new", path)
+	return atomicfile.Replace(path, bytes.NewReader(secret), nil)
 }

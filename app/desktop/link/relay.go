@@ -7,7 +7,7 @@ import (
 	"net/http"
 	"time"
 
-	"github.com/airlock/airlock/app/desktop/host"
+	"github.com/airlock/airlock/app/atomicfile"
 	"github.com/airlock/airlock/mobileapi"
 )
 
@@ -65,5 +65,5 @@ func (l *Link) Download(ctx context.Context, apiPath, path string) error {
 		return err
 	}
 	defer body.Close()
-	return host.ReplaceFile(path, body)
+	return atomicfile.Replace(path, body, nil)
 }
