@@ -10,6 +10,7 @@ import (
 	"time"
 
 	"github.com/airlock/airlock/gateway"
+	"github.com/airlock/airlock/gateway/internal/wait"
 )
 
 const (
@@ -71,7 +72,7 @@ func (d *Desk) run() {
 		if err != nil && !errors.Is(err, gateway.ErrClosed) {
 			d.health.connection(Down, err.Error())
 		}
-		if isPermanent(err) || !sleep(d.running, time.Second) {
+		if isPermanent(err) || !wait.Sleep(d.running, time.Second) {
 			return
 		}
 	}
@@ -108,7 +109,7 @@ func (d *Desk) listen(ctx context.Context, listener Listener) error {
 		if err != nil {
 			d.health.connection(Down, err.Error())
 		}
-		sleep(ctx, max(backOff(failures), retryAfter(err)))
+		wait.Sleep(ctx, max(backOff(failures), retryAfter(err)))
 	}
 }
 

@@ -9,6 +9,7 @@ import (
 	"time"
 
 	"github.com/airlock/airlock/gateway"
+	"github.com/airlock/airlock/gateway/internal/wait"
 )
 
 // Of the gates that share a store, one leads each channel: it alone sends and
@@ -69,7 +70,7 @@ func (d *Desk) awaitLead(ctx context.Context) (gateway.Item, error) {
 			}
 		}
 		d.health.standBy()
-		if !sleep(ctx, watchInterval) {
+		if !wait.Sleep(ctx, watchInterval) {
 			return lead, ctx.Err()
 		}
 	}

@@ -5,6 +5,8 @@ import (
 	"errors"
 	"math/rand/v2"
 	"time"
+
+	"github.com/airlock/airlock/gateway/internal/wait"
 )
 
 const (
@@ -17,18 +19,8 @@ const (
 
 // backOff is the wait after a failure that followed so many others.
 func backOff(failures int) time.Duration {
-	wait := min(minBackOff<<min(failures, 10), maxBackOff)
-	return wait - rand.N(wait/4)
-}
-
-// sleep reports whether the time passed before ctx ended.
-func sleep(ctx context.Context, length time.Duration) bool {
-	select {
-	case <-ctx.Done():
-		return false
-	case <-time.After(length):
-		return true
-	}
+	delay := min(minBackOff<<min(failures, 10), maxBackOff)
+	return delay - rand.N(delay/4)
 }
 
 // slots is a semaphore that serves its waiters in order.
@@ -92,15 +84,15 @@ func (p pacer) try(ctx context.Context, call func(context.Context) error) error 
 func (p pacer) persist(ctx, wanted context.Context, call func(context.Context) error) error {
 	for failures := 0; ; {
 		err := p.try(ctx, call)
-		var wait time.Duration
+		var delay time.Duration
 		switch {
 		case err == nil || errors.Is(err, errMoot) || isPermanent(err):
 			return err
 		case !errors.Is(err, ErrMore):
-			wait = max(backOff(failures), retryAfter(err))
+			delay = max(backOff(failures), retryAfter(err))
 			failures++
 		}
-		if !sleep(wanted, wait) || !p.turns.take(wanted) {
+		if !wait.Sleep(wanted, delay) || !p.turns.take(wanted) {
 			return err
 		}
 	}
@@ -118,7 +110,7 @@ func (p pacer) minor(ctx context.Context, patience time.Duration, call func(cont
 		}
 		err := p.try(ctx, call)
 		p.minors.give()
-		if err == nil || isPermanent(err) || time.Since(began) > patience || !sleep(ctx, max(backOff(failures), retryAfter(err))) {
+		if err == nil || isPermanent(err) || time.Since(began) > patience || !wait.Sleep(ctx, max(backOff(failures), retryAfter(err))) {
 			return err
 		}
 	}

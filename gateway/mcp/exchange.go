@@ -16,6 +16,7 @@ import (
 	"github.com/modelcontextprotocol/go-sdk/jsonrpc"
 
 	"github.com/airlock/airlock/gateway"
+	"github.com/airlock/airlock/gateway/internal/wait"
 )
 
 var (
@@ -140,7 +141,7 @@ func (c *conversation) watch() {
 			_ = readEvents(res.Body, c.relayEvent) // it is opened again whatever ended it
 			res.Body.Close()
 		}
-		pause(c.inputEnded, resubscribeDelay)
+		wait.Sleep(c.inputEnded, resubscribeDelay)
 	}
 }
 

@@ -9,6 +9,7 @@ import (
 	"github.com/go-json-experiment/json"
 
 	"github.com/airlock/airlock/gateway"
+	"github.com/airlock/airlock/gateway/internal/wait"
 )
 
 const (
@@ -52,7 +53,7 @@ func (c *caller) inputFor(ctx context.Context, provider string, result object) (
 		return nil, fmt.Errorf("upstream %q asked for input in a way that cannot be read", provider)
 	}
 	if len(requests) == 0 {
-		pause(ctx, firstBackoff) // it is only busy
+		wait.Sleep(ctx, firstBackoff) // it is only busy
 	}
 	results, err := c.ask(ctx, provider, requests)
 	if err != nil {

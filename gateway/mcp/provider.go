@@ -11,6 +11,7 @@ import (
 	"time"
 
 	"github.com/airlock/airlock/gateway"
+	"github.com/airlock/airlock/gateway/internal/wait"
 	"github.com/airlock/airlock/gateway/mcp/signin"
 )
 
@@ -161,7 +162,7 @@ func (p *provider) supervise(ctx context.Context) {
 		why, output := p.output.redact(err.Error()), p.output.String()
 		p.gateway.config.Logger.Warn("upstream stopped", "provider", p.name, "error", why, "output", output, "restart_in", backoff)
 		p.update(status{state: StateDown, why: why, output: output, soon: backoff <= shortBackoff})
-		if pause(ctx, backoff) {
+		if wait.Sleep(ctx, backoff) {
 			p.update(status{state: StateStarting, why: why, output: output, soon: true})
 		}
 	}

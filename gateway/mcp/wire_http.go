@@ -11,6 +11,8 @@ import (
 	"time"
 
 	"github.com/modelcontextprotocol/go-sdk/jsonrpc"
+
+	"github.com/airlock/airlock/gateway/internal/wait"
 )
 
 const (
@@ -132,7 +134,7 @@ func (w *httpWire) follow(ctx context.Context, res *http.Response, p parcel) err
 			_, _ = io.CopyN(io.Discard, res.Body, 1<<10) // to its end, so that the connection is kept
 		}
 		res.Body.Close()
-		if err == nil || lastID == "" || errors.Is(err, errLongLine) || !pause(ctx, reopenDelay) {
+		if err == nil || lastID == "" || errors.Is(err, errLongLine) || !wait.Sleep(ctx, reopenDelay) {
 			return err
 		}
 		header := w.header()
@@ -187,19 +189,9 @@ func (w *httpWire) keepOpen(ctx context.Context, res *http.Response, open func()
 		if time.Since(began) > steadyAfter {
 			delay = reopenDelay
 		}
-		if !pause(ctx, delay) {
+		if !wait.Sleep(ctx, delay) {
 			return
 		}
 		delay = min(2*delay, maxBackoff)
-	}
-}
-
-// pause reports whether ctx outlasted it.
-func pause(ctx context.Context, length time.Duration) bool {
-	select {
-	case <-time.After(length):
-		return true
-	case <-ctx.Done():
-		return false
 	}
 }
