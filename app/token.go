@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"errors"
 	"fmt"
-	"slices"
 
 	"github.com/spf13/cobra"
 
@@ -62,7 +61,7 @@ func tokenCreateCommand() *cobra.Command {
 				wanted = token.Token{Role: token.Admin, Name: cmp.Or(name, server.Owner().Name)}
 			} else if agent == "" {
 				return errors.New("say whose token this is: --admin, or --agent NAME")
-			} else if loaded, err := loadConfig(cmd); err == nil && !slices.Contains(loaded.Policy.Agents(), agent) {
+			} else if loaded, err := loadConfig(cmd); err == nil && !loaded.Policy.Knows(agent) {
 				// The running gate may have another config, so this is no error.
 				remark(cmd, "Warning: %s has no agent %q, so its calls would be denied.", loaded.Path, agent)
 			}

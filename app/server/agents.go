@@ -86,7 +86,7 @@ func (s *Server) authorizeToken(r *http.Request, named string) (string, error) {
 }
 
 func (s *Server) knows(agent string) error {
-	if slices.Contains(s.config.Load().Policy.Agents(), agent) {
+	if s.config.Load().Policy.Knows(agent) {
 		return nil
 	}
 	return forbidden(fmt.Sprintf("the config has no agent %.64q; add it under agents", agent))

@@ -113,6 +113,12 @@ func (c *compiler) compile(layers []layer, err error) (*agentRules, error) {
 // Agents returns the agents' names, sorted.
 func (p *Policy) Agents() []string { return sortedKeys(p.agents) }
 
+// Knows reports whether the policy has the agent.
+func (p *Policy) Knows(agent string) bool {
+	_, ok := p.agents[agent]
+	return ok
+}
+
 // Lists reports whether the agent may see the tool: false when its name is denied.
 func (p *Policy) Lists(agent, tool string) bool {
 	rules := p.agents[agent]
