@@ -12,6 +12,12 @@ paths:
       responses:
         "200": {description: Done, content: {application/json: {schema: {$ref: "#/components/schemas/Health"}}}}
         default: {$ref: "#/components/responses/Failure"}
+  /metrics:
+    get:
+      summary: "Prometheus metrics, as metrics.md lists them"
+      responses:
+        "200": {description: Done, content: {text/plain: {}}}
+        default: {$ref: "#/components/responses/Failure"}
   /mobile/approvals:
     get:
       summary: "The pending requests, oldest first"

@@ -74,7 +74,11 @@ func (g *Gate) decide(held *hold, decision Decision) (Result, error) {
 	held.mu.Lock()
 	defer held.mu.Unlock()
 	for {
-		if result, err := g.tryToDecide(held, decision); !errors.Is(err, errStale) {
+		result, err := g.tryToDecide(held, decision)
+		if err == nil {
+			g.journal.tally.decision(&result.Request)
+		}
+		if !errors.Is(err, errStale) {
 			return result, err
 		}
 	}

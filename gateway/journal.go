@@ -17,6 +17,7 @@ const outcomeDelay = 50 * time.Millisecond
 // no other goroutine.
 type journal struct {
 	store   Store
+	tally   *tally
 	turn    chan struct{} // full while someone writes; guards lease and writing
 	lease   leaseKeeper
 	writing []Record // reused by each commit
@@ -36,6 +37,7 @@ type batch struct {
 func newJournal(store Store, lease leaseKeeper) *journal {
 	j := &journal{
 		store: store,
+		tally: newTally(lease.head),
 		turn:  make(chan struct{}, 1),
 		lease: lease,
 	}
@@ -140,6 +142,7 @@ func (j *journal) write(change Change, records ...Record) error {
 	}
 	// A commit serves many callers, so none of their contexts may cut it short.
 	head, err := j.store.Commit(context.Background(), change)
+	j.tally.commit(change.Records, head, err)
 	if err != nil {
 		j.mu.Lock()
 		j.outcomes = slices.Concat(outcomes, j.outcomes)

@@ -14,6 +14,7 @@ func (s *Server) Routes() map[string]http.Handler {
 	}
 	for pattern, handle := range map[string]route{
 		"GET /health":                           s.health,
+		"GET /metrics":                          s.metrics,
 		"GET /mobile/approvals":                 s.pending,
 		"GET /mobile/approvals/stream":          s.stream,
 		"GET /mobile/approvals/socket":          s.socket,
@@ -72,5 +73,5 @@ func (s *Server) Routes() map[string]http.Handler {
 
 // Prefixes are the [http.ServeMux] patterns under which all the routes lie.
 func Prefixes() []string {
-	return []string{"/mobile/", "/hitl/", "/approval-preview/", "/health", "/version", "/events", "/activity", "/approve", "/deny", "/audit"}
+	return []string{"/mobile/", "/hitl/", "/approval-preview/", "/health", "/metrics", "/version", "/events", "/activity", "/approve", "/deny", "/audit"}
 }

@@ -22,7 +22,7 @@ func (s *Server) health(*exchange) (any, error) {
 		health.Status = "degraded"
 	}
 	health.Uptime = int64(time.Since(s.started).Seconds())
-	health.PendingApprovals = len(s.config.Gate.Pending())
+	health.PendingApprovals = s.config.Gate.Counts().Pending
 	health.Pause = s.currentPause()
 	health.MCPHealth = map[string]string{}
 	for _, upstream := range health.Upstreams {
