@@ -146,6 +146,3 @@ func (s *settings) addArgs(record *Record, args []byte) {
 	record.Args, record.Cut = s.redactor.Excerpt(args)
 	record.Digest = digest(args)
 }
-
-// now has no monotonic reading, so deadlines still pass while a laptop sleeps.
-func now() time.Time { return time.Now().UTC().Round(0) }

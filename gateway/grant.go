@@ -83,7 +83,7 @@ type Grant struct {
 	RequestID string   `json:"requestId"`
 }
 
-func (gr Grant) expired() bool { return !gr.ExpiresAt.IsZero() && !now().Before(gr.ExpiresAt) }
+func (gr Grant) expired() bool { return isOver(gr.CreatedAt, gr.ExpiresAt) }
 
 func (gr Grant) lifts(call Call, cause Cause) bool {
 	return gr.Agent == call.Agent && (gr.Rule == cause.Rule || gr.RequestID == "") && gr.Scope.covers(cause.Scope) &&

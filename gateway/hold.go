@@ -113,7 +113,7 @@ func (g *Gate) refresh(held *hold) bool {
 func (g *Gate) apply(held *hold, next *Request) {
 	held.stopTimer()
 	if deadline := next.deadline(); next.Open() && !deadline.IsZero() {
-		held.timer = time.AfterFunc(time.Until(deadline), func() { g.expireNow(held) })
+		held.timer = time.AfterFunc(deadline.Sub(now()), func() { g.expireNow(held) })
 	}
 	g.queue.update(held, next)
 }
@@ -167,7 +167,7 @@ func (g *Gate) withdraw(held *hold) { g.close(held, "its caller left before it c
 func (g *Gate) expire(held *hold) {
 	for held.isOpen() {
 		switch req := held.request(); {
-		case req.deadline().IsZero() || time.Now().Before(req.deadline()):
+		case !req.overdue():
 			return
 		case req.Status == Pending:
 			g.end(held, TimedOut)

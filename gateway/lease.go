@@ -26,6 +26,8 @@ type lease struct {
 	After    int64     `json:"after"` // every unfinished call was released after this entry
 }
 
+func (l lease) expired() bool { return isOver(l.Until.Add(-leaseLength), l.Until) }
+
 type leaseKeeper struct {
 	name, instance string
 	hasCallers     func() bool
@@ -79,7 +81,7 @@ func (g *Gate) hasLiveCaller(ctx context.Context, held *hold) (bool, error) {
 		return here, nil
 	}
 	leases, err := g.leases(ctx)
-	return slices.ContainsFunc(leases, func(l storedLease) bool { return l.Instance == caller && now().Before(l.Until) }), err
+	return slices.ContainsFunc(leases, func(l storedLease) bool { return l.Instance == caller && !l.expired() }), err
 }
 
 type storedLease struct {
@@ -118,7 +120,7 @@ func (g *Gate) settleLeases(ctx context.Context, starting bool) error {
 		return err
 	}
 	for _, held := range leases {
-		dead := now().After(held.Until)
+		dead := held.expired()
 		if held.item.Key == g.name {
 			dead = starting
 		}

@@ -93,6 +93,13 @@ func (r *Request) deadline() time.Time {
 	return r.ExpiresAt
 }
 
+func (r *Request) overdue() bool {
+	if r.Status != Pending {
+		return isOver(r.ResolvedAt, r.deadline())
+	}
+	return isOver(r.CreatedAt, r.deadline())
+}
+
 // refusal says why a request that is no longer open cannot run.
 func (r *Request) refusal() error {
 	switch {
@@ -100,6 +107,8 @@ func (r *Request) refusal() error {
 		return fmt.Errorf("%w: %s", ErrDenied, r.Decision.Reason)
 	case r.Status == Denied:
 		return ErrDenied
+	case r.Status == TimedOut && r.ResolvedAt.Before(r.CreatedAt):
+		return fmt.Errorf("%w: the clock was set back", ErrExpired)
 	case r.Status == TimedOut:
 		end := r.ExpiresAt
 		if end.IsZero() || r.ResolvedAt.Before(end) { // its caller's deadline came first

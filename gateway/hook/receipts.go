@@ -19,18 +19,18 @@ type receipts struct {
 type receipt struct {
 	vouched bool   // the client's own prompt may be answered
 	note    string // for the model
-	expires time.Time
+	made    time.Time
 }
 
 func (r *receipts) put(key string, added receipt) {
 	r.mu.Lock()
 	defer r.mu.Unlock()
-	now := time.Now()
+	now := time.Now().Round(0) // by the wall clock, which runs during sleep
 	// Losing a receipt costs only a second prompt.
 	if r.byCall == nil || len(r.byCall) >= maxReceipts {
 		r.byCall = map[string]receipt{}
 	}
-	added.expires = now.Add(receiptLife)
+	added.made = now
 	r.byCall[key] = added
 }
 
@@ -40,7 +40,7 @@ func (r *receipts) take(key string) receipt {
 	defer r.mu.Unlock()
 	found := r.byCall[key]
 	delete(r.byCall, key)
-	if time.Now().After(found.expires) {
+	if time.Since(found.made).Abs() > receiptLife {
 		return receipt{}
 	}
 	return found
