@@ -92,7 +92,7 @@ func query[T any](ctx context.Context, db *sql.DB, scan func(*sql.Rows, *T) erro
 		var zero T
 		rows, err := db.QueryContext(ctx, text, args...)
 		if err != nil {
-			yield(zero, err)
+			yield(zero, explained(err))
 			return
 		}
 		defer rows.Close()
@@ -103,7 +103,7 @@ func query[T any](ctx context.Context, db *sql.DB, scan func(*sql.Rows, *T) erro
 			}
 		}
 		if err := rows.Err(); err != nil {
-			yield(zero, err)
+			yield(zero, explained(err))
 		}
 	}
 }

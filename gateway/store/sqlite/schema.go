@@ -1,6 +1,8 @@
 package sqlite
 
 import (
+	"context"
+	"database/sql"
 	"errors"
 	"fmt"
 	"time"
@@ -48,7 +50,7 @@ CREATE TABLE items (
 `}
 
 func (s *Store) prepare() error {
-	version, err := s.version()
+	version, err := versionOf(context.Background(), s.writer)
 	if err != nil {
 		return err
 	}
@@ -79,25 +81,28 @@ func (s *Store) enterWAL() (err error) {
 	return err
 }
 
-func (s *Store) version() (int, error) {
+// A rowReader is a database or one of its connections.
+type rowReader interface {
+	QueryRowContext(ctx context.Context, query string, args ...any) *sql.Row
+}
+
+func versionOf(ctx context.Context, db rowReader) (int, error) {
 	var id, version, tables int
-	err := s.queryRow(`SELECT application_id, user_version, (SELECT count(*) FROM sqlite_schema)
-		FROM pragma_application_id, pragma_user_version`, &id, &version, &tables)
+	err := db.QueryRowContext(ctx, `SELECT application_id, user_version, (SELECT count(*) FROM sqlite_schema)
+		FROM pragma_application_id, pragma_user_version`).Scan(&id, &version, &tables)
 	switch {
-	case hasCode(err, sqlite3.SQLITE_NOTADB) || hasCode(err, sqlite3.SQLITE_CORRUPT):
-		return 0, fmt.Errorf("the database is damaged; restore it from a backup, or move it away to start afresh: %w", err)
 	case err != nil:
-		return 0, err
+		return 0, explained(err)
 	case id != applicationID && tables > 0:
-		return 0, errors.New("this is another program's database")
+		return 0, errForeign
 	case version > len(migrations):
-		return 0, fmt.Errorf("a newer Airlock wrote this database (schema %d, and this one knows %d); upgrade Airlock", version, len(migrations))
+		return 0, fmt.Errorf("%w (its schema is %d, and this one knows %d)", errNewer, version, len(migrations))
 	}
 	return version, nil
 }
 
 func (s *Store) migrate() error {
-	version, err := s.version() // again, now that no other process can change it
+	version, err := versionOf(context.Background(), s.writer) // again, now that no other process can change it
 	if err != nil {
 		return err
 	}

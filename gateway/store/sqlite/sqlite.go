@@ -38,7 +38,7 @@ type Store struct {
 func Open(ctx context.Context, path string) (*Store, error) {
 	s, err := open(ctx, path)
 	if err != nil {
-		return nil, fmt.Errorf("open %s: %w", path, err)
+		return nil, fmt.Errorf("open %s: %w", path, explained(err))
 	}
 	return s, nil
 }
@@ -59,6 +59,9 @@ func open(ctx context.Context, path string) (*Store, error) {
 		Scheme:   "file",
 		Path:     "/" + strings.TrimPrefix(filepath.ToSlash(path), "/"),
 		RawQuery: url.Values{"_pragma": {busyTimeout}}.Encode(),
+	}
+	if err := inspect(ctx, path, source); err != nil {
+		return nil, err
 	}
 	db, err := sql.Open("sqlite", source.String())
 	if err != nil {
