@@ -108,7 +108,12 @@ func (g *Gate) tryToDecide(held *hold, decision Decision) (Result, error) {
 	next, record := g.decided(held, decision)
 	next.EditRules = editVerdict.rules()
 	change := Change{Records: []Record{record}, Sync: true}
-	save := func(change Change) error { return g.save(held, next, change) }
+	save := func(change Change) error {
+		if err := g.save(held, next, change); err != nil {
+			return fmt.Errorf("the gate could not record the decision, so the request still waits: %w", err)
+		}
+		return nil
+	}
 	if decision.Remember == nil {
 		err := save(change)
 		if err == nil && !decision.Approve {
