@@ -4,6 +4,8 @@ import (
 	"path"
 	"slices"
 	"strings"
+	"unicode"
+	"unicode/utf8"
 
 	"github.com/bmatcuk/doublestar/v4"
 )
@@ -11,6 +13,8 @@ import (
 type ignoreRule struct {
 	dir, glob                 string
 	anchored, dirOnly, undoes bool
+	// byByte is set for a glob with ? or [, which to git stand for a byte and not a character.
+	byByte bool
 }
 
 // ignoresAbove returns the rules that reach dir from the folders above it, and
@@ -52,21 +56,27 @@ func (v *View) addIgnores(rules []ignoreRule, dir string, has func(name string) 
 	}
 	rules = slices.Clip(rules)
 	for line := range strings.Lines(strings.TrimPrefix(text, "\uFEFF")) {
-		rule := ignoreRule{dir: dir}
-		line, rule.undoes = strings.CutPrefix(strings.TrimRight(line, " \r\n"), "!")
+		rule := ignoreRule{dir: dir, byByte: strings.ContainsAny(line, "?[")}
+		line, rule.undoes = strings.CutPrefix(strings.TrimRight(strings.TrimSuffix(strings.TrimSuffix(line, "\n"), "\r"), " "), "!")
 		line, rule.dirOnly = strings.CutSuffix(line, "/")
 		rule.anchored, rule.glob = strings.Contains(line, "/"), strings.TrimPrefix(line, "/")
 		if inside, ok := strings.CutSuffix(rule.glob, "/**"); ok {
 			rule.glob = inside + "/**/*" // not the folder itself
 		}
-		if rule.undoes && strings.Contains(line, "{") {
-			rule.glob = "**" // git and ripgrep differ on braces
+		if isDoubtful(line) {
+			rule.glob = "**"
 		}
-		if line != "" && line[0] != '#' && !strings.Contains(rule.glob, "{") {
+		if line != "" && (rule.undoes || line[0] != '#' && !isDoubtful(line)) {
 			rules = append(rules, rule)
 		}
 	}
 	return rules
+}
+
+// isDoubtful reports whether git, ripgrep and [Match] might not all read a glob alike.
+func isDoubtful(glob string) bool {
+	return strings.ContainsAny(glob, `{}\`) || strings.ContainsFunc(glob, unicode.IsControl) ||
+		strings.Contains(glob, "[:") || !doublestar.ValidatePattern(glob)
 }
 
 func isIgnored(rules []ignoreRule, name string, isDir bool) bool {
@@ -76,7 +86,11 @@ func isIgnored(rules []ignoreRule, name string, isDir bool) bool {
 		if rule.anchored {
 			subject = strings.TrimPrefix(name[len(rule.dir):], "/")
 		}
-		if (isDir || !rule.dirOnly) && Match(rule.glob, subject) {
+		matches := Match(rule.glob, subject)
+		if rule.byByte && utf8.RuneCountInString(subject) != len(subject) {
+			matches = rule.undoes
+		}
+		if matches && (isDir || !rule.dirOnly) {
 			return !rule.undoes
 		}
 	}
