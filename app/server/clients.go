@@ -18,7 +18,7 @@ const localURL = "http://localhost"
 // Client returns a client that reaches the gate in memory, as the approver name.
 func (s *Server) Client(name string) *mobileapi.Client {
 	pipes := &pipeListener{conns: make(chan net.Conn), closed: make(chan struct{})}
-	s.serveOn(pipes, s.api.Trusted(name))
+	s.serveOn(pipes, NewHTTPServer(s.api.Trusted(name), s.log))
 	return &mobileapi.Client{URL: localURL, HTTP: &http.Client{Transport: &http.Transport{DialContext: pipes.dial}}}
 }
 

@@ -12,6 +12,7 @@ import (
 
 	"github.com/airlock/airlock/app/config"
 	"github.com/airlock/airlock/app/home"
+	"github.com/airlock/airlock/app/server/quickhttp"
 )
 
 // shutdownGrace is how long running calls get to finish when the gate stops.
@@ -70,13 +71,12 @@ func (s *Server) bind(listeners config.Listeners) error {
 
 func (s *Server) serve() error {
 	origins := func() []string { return s.config.Load().AllowedOrigins }
-	for listener, handler := range map[*endpoint]http.Handler{
-		&s.agents:     s.agentRoutes(false),
-		&s.dashboard:  Dashboard(s.api),
-		&s.management: s.api,
-	} {
+	if s.agents.Listener != nil {
+		s.serveOn(s.agents, quickhttp.New(Guard(s.agents, origins, s.agentRoutes(false)), s.log))
+	}
+	for listener, handler := range map[*endpoint]http.Handler{&s.dashboard: Dashboard(s.api), &s.management: s.api} {
 		if listener.Listener != nil {
-			s.serveOn(listener.Listener, Guard(listener, origins, handler))
+			s.serveOn(listener, NewHTTPServer(Guard(listener, origins, handler), s.log))
 		}
 	}
 	// The sockets come last: once one answers, gate.json is whole.
@@ -84,14 +84,17 @@ func (s *Server) serve() error {
 		return err
 	}
 	for _, socket := range []struct {
-		name    home.Socket
-		handler http.Handler
-	}{{home.ApproverSocket, s.ownerRoutes()}, {home.AgentSocket, s.agentRoutes(true)}} {
+		name   home.Socket
+		server httpServer
+	}{
+		{home.ApproverSocket, NewHTTPServer(s.ownerRoutes(), s.log)},
+		{home.AgentSocket, quickhttp.New(s.agentRoutes(true), s.log)},
+	} {
 		listener, err := s.lock.Listen(socket.name)
 		if err != nil {
 			return err
 		}
-		s.serveOn(listener, socket.handler)
+		s.serveOn(listener, socket.server)
 	}
 	return s.tokens.Reload(s.running) // one issued during the start had no gate to tell
 }
@@ -107,14 +110,20 @@ func NewHTTPServer(handler http.Handler, log *slog.Logger) *http.Server {
 	}
 }
 
-func (s *Server) serveOn(listener net.Listener, handler http.Handler) {
+// An httpServer is net/http's for approvers, who need WebSockets, and quickhttp's for agents.
+type httpServer interface {
+	Serve(net.Listener) error
+	Shutdown(context.Context) error
+	Close() error
+}
+
+func (s *Server) serveOn(listener net.Listener, server httpServer) {
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	if s.running.Err() != nil {
 		listener.Close()
 		return
 	}
-	server := NewHTTPServer(handler, s.log)
 	s.servers = append(s.servers, server)
 	s.workers.Go(func() {
 		if err := server.Serve(listener); !errors.Is(err, http.ErrServerClosed) {

@@ -6,7 +6,6 @@ import (
 	"context"
 	"errors"
 	"log/slog"
-	"net/http"
 	"os"
 	"slices"
 	"sync"
@@ -69,7 +68,7 @@ type Server struct {
 	workers sync.WaitGroup
 
 	mu      sync.Mutex // guards the rest
-	servers []*http.Server
+	servers []httpServer
 	undo    []func() error // what Close does, last first
 }
 
