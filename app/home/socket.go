@@ -51,16 +51,15 @@ func (h Home) dial(ctx context.Context, socket Socket) (net.Conn, error) {
 	return new(net.Dialer).DialContext(ctx, "unix", path)
 }
 
-func (h Home) transport(socket Socket) http.RoundTripper {
-	return &http.Transport{
-		DialContext:         func(ctx context.Context, _, _ string) (net.Conn, error) { return h.dial(ctx, socket) },
-		MaxIdleConnsPerHost: 32,
-		DisableCompression:  true,
+// AgentTransport sends every request, whatever its host, to the agents' side of the home's gate.
+func (h Home) AgentTransport() http.RoundTripper {
+	return directTransport{
+		dial: func(ctx context.Context) (net.Conn, error) { return h.dial(ctx, AgentSocket) },
+		idle: make(chan *line, maxIdle),
 	}
 }
 
-// AgentTransport sends every request, whatever its host, to the agents' side of the home's gate.
-func (h Home) AgentTransport() http.RoundTripper { return h.transport(AgentSocket) }
-
-// ApproverTransport does the same for the approvers' side.
-func (h Home) ApproverTransport() http.RoundTripper { return h.transport(ApproverSocket) }
+// ApproverTransport does the same for the approvers' side, whose stream is a WebSocket.
+func (h Home) ApproverTransport() http.RoundTripper {
+	return &http.Transport{DialContext: func(ctx context.Context, _, _ string) (net.Conn, error) { return h.dial(ctx, ApproverSocket) }}
+}
