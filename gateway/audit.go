@@ -2,7 +2,6 @@ package gateway
 
 import (
 	"bytes"
-	"context"
 	"crypto/sha256"
 	"encoding/binary"
 	"encoding/json"
@@ -23,6 +22,8 @@ const (
 	RecordRevoked  = "revoked"
 	RecordPaused   = "paused"
 	RecordResumed  = "resumed"
+	RecordTrimmed  = "trimmed" // the entries up to the number in its ID go
+	RecordClock    = "clock"   // see [Expired]
 )
 
 // A Record is one fact in the audit log. Nothing in it is secret.
@@ -52,14 +53,11 @@ type Record struct {
 
 // An Entry is a record as the log holds it.
 type Entry struct {
-	Seq int64 // from 1, without gaps
+	Seq int64 // from 1, or from after [LogStart], without gaps
 	// Body is the record as JSON. The hash covers these very bytes, so records
 	// can gain fields without breaking old chains.
 	Body []byte
 	Hash []byte // SHA-256 of the previous hash, Seq (8 bytes, big-endian) and Body
-	// Previous is the previous hash. It is set only on the oldest entry of a store
-	// that drops old ones, as [MemoryStore] does.
-	Previous []byte
 }
 
 // Record decodes the entry.
@@ -71,16 +69,26 @@ func (e Entry) Record() (Record, error) {
 	return record, nil
 }
 
-// Heading returns the record's time and event without decoding the rest, for
-// scans of a long log. Both are zero if the entry is damaged.
-func (e Entry) Heading() (at time.Time, event string) {
-	// They are Record's first two fields, and neither has escapes.
-	stamp, rest, _ := bytes.Cut(bytes.TrimPrefix(e.Body, []byte(`{"time":"`)), []byte(`","event":"`))
-	name, _, _ := bytes.Cut(rest, []byte(`"`))
-	if at.UnmarshalText(stamp) != nil {
-		return time.Time{}, ""
+// Time returns the record's time without decoding the rest, for scans of a long
+// log. It is zero if the entry is damaged.
+func (e Entry) Time() (at time.Time) {
+	if stamp, _ := e.heading(); at.UnmarshalText(stamp) != nil {
+		return time.Time{}
 	}
-	return at, string(name)
+	return at
+}
+
+// Event does the same for the record's event.
+func (e Entry) Event() string {
+	_, event := e.heading()
+	return string(event)
+}
+
+// heading returns Record's first two fields, neither of which has escapes.
+func (e Entry) heading() (stamp, event []byte) {
+	stamp, rest, _ := bytes.Cut(bytes.TrimPrefix(e.Body, []byte(`{"time":"`)), []byte(`"`))
+	event, _, _ = bytes.Cut(bytes.TrimPrefix(rest, []byte(`,"event":"`)), []byte(`"`))
+	return stamp, event
 }
 
 func (e Entry) next(body []byte) Entry {
@@ -104,28 +112,6 @@ func Chain(head Entry, records []Record) ([]Entry, error) {
 		entries[i] = head
 	}
 	return entries, nil
-}
-
-// Verify checks the whole hash chain and returns the last sound entry.
-func Verify(ctx context.Context, store Store) (Entry, error) {
-	var head Entry
-	for entry, err := range store.Log(ctx, LogQuery{}) {
-		if err != nil {
-			return head, err
-		}
-		if head.Seq == 0 && entry.Previous != nil {
-			head = Entry{Seq: entry.Seq - 1, Hash: entry.Previous}
-		}
-		want := head.next(entry.Body)
-		if entry.Seq != want.Seq {
-			return head, fmt.Errorf("the audit log is broken: entry %d is missing", want.Seq)
-		}
-		if !bytes.Equal(entry.Hash, want.Hash) {
-			return head, fmt.Errorf("the audit log is broken: entry %d was changed", entry.Seq)
-		}
-		head = want
-	}
-	return head, nil
 }
 
 // newRecord starts a record about a call, without its arguments.

@@ -83,8 +83,9 @@ func (g *Gate) spend(held *hold) (*ApprovedCommand, error) {
 	if next.Status == Allowed {
 		record = g.settings.Load().verdictRecord(RecordAllowed, held.id, call, verdict)
 	}
-	next.Outcome = Running
+	next.Outcome, next.Caller = Running, g.instance
 	if err := g.save(held, &next, Change{Records: []Record{record}, Sync: decision.Approve}); err != nil {
+		g.doubtSpend(held.id, err)
 		return nil, unrecorded(err)
 	}
 	return g.newCommand(held.id, call, seen, decision, func(outcome Record) { g.saveOutcome(next, outcome) }), nil

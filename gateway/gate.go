@@ -120,12 +120,12 @@ func New(ctx context.Context, config Config) (*Gate, error) {
 }
 
 func (g *Gate) restore(ctx context.Context) error {
-	head, err := lastEntry(ctx, g.store)
+	head, err := LastEntry(ctx, g.store)
 	if err != nil {
 		return err
 	}
 	g.journal = newJournal(g.store, leaseKeeper{
-		name: g.name, instance: g.instance, hasCallers: g.queue.hasCallers, head: head.Seq, running: map[string]int64{},
+		name: g.name, instance: g.instance, hasCallers: g.queue.hasCallers, head: head.Seq, running: map[string]runningCall{},
 	})
 	if err := g.settleLeases(ctx, true); err != nil {
 		return err

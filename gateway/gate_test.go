@@ -46,6 +46,8 @@ type disk struct {
 	full   atomic.Bool
 	synced sync.Map
 	wiped  atomic.Bool
+	// mute loses the reply to the next commit that records this event.
+	mute string
 	// meanwhile runs once, before the next commit or read of the log.
 	meanwhile atomic.Pointer[func()]
 }
@@ -73,6 +75,11 @@ func (d *disk) Commit(ctx context.Context, change gateway.Change) (int64, error)
 	}
 	for _, record := range change.Records {
 		d.synced.Store(record.Event, change.Sync)
+		if d.mute != "" && record.Event == d.mute {
+			d.mute = ""
+			_, err := d.Store.Commit(ctx, change)
+			return 0, errors.Join(err, errors.New("connection reset"))
+		}
 	}
 	return d.Store.Commit(ctx, change)
 }

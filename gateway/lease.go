@@ -5,6 +5,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"maps"
 	"slices"
 	"time"
 
@@ -15,15 +16,23 @@ const (
 	leaseKind    = "lease"
 	leaseLength  = 30 * time.Second
 	leaseRenewal = 10 * time.Second
+	// leaseSpan is how much of the log a gate has to read when it starts after a crash.
+	leaseSpan = 4096
 )
 
 // A lease covers all the calls that one gate is running, and all the callers
 // that wait on it. A row for each call would double the cost of a commit, so it
-// only says where in the log they start.
+// lists them only when it is renewed, and the log has those since.
 type lease struct {
-	Instance string    `json:"instance"` // empty once the gate has closed
-	Until    time.Time `json:"until"`
-	After    int64     `json:"after"` // every unfinished call was released after this entry
+	Instance string                 `json:"instance"` // empty once the gate has closed
+	Until    time.Time              `json:"until"`
+	Running  map[string]runningCall `json:"running"` // by id, as of the entry After
+	After    int64                  `json:"after"`
+}
+
+type runningCall struct {
+	Agent string `json:"agent"`
+	Tool  string `json:"tool"`
 }
 
 func (l lease) expired() bool { return isOver(l.Until.Add(-leaseLength), l.Until) }
@@ -32,8 +41,9 @@ type leaseKeeper struct {
 	name, instance string
 	hasCallers     func() bool
 	head           int64
-	running        map[string]int64 // by call, an entry before its release
+	running        map[string]runningCall
 	renewed        time.Time
+	after          int64 // of the stored lease
 }
 
 func (r *Record) releases() bool { return r.Event == RecordAllowed || r.Event == RecordSpent }
@@ -47,7 +57,8 @@ func (k *leaseKeeper) renew(change *Change) time.Time {
 			record.Gate, needed = k.name, true
 		}
 	}
-	if now().Sub(k.renewed).Abs() < leaseRenewal || !needed && !k.hasCallers() {
+	outrun := !k.renewed.IsZero() && k.head-k.after > leaseSpan && len(change.Records) > 0
+	if !outrun && (now().Sub(k.renewed).Abs() < leaseRenewal || !needed && !k.hasCallers()) {
 		return k.renewed
 	}
 	change.Put = append(slices.Clip(change.Put), k.item())
@@ -55,11 +66,7 @@ func (k *leaseKeeper) renew(change *Change) time.Time {
 }
 
 func (k *leaseKeeper) item() Item {
-	held := lease{Instance: k.instance, Until: now().Add(leaseLength), After: k.head}
-	for _, seq := range k.running {
-		held.After = min(held.After, seq)
-	}
-	return itemOf(leaseKind, k.name, held)
+	return itemOf(leaseKind, k.name, lease{Instance: k.instance, Until: now().Add(leaseLength), Running: k.running, After: k.head})
 }
 
 // surrender lets other gates take this one's requests over at once.
@@ -104,10 +111,13 @@ func (g *Gate) leases(ctx context.Context) ([]storedLease, error) {
 func (k *leaseKeeper) committed(records []Record, head int64, renewed time.Time) {
 	for i := range records {
 		if record := &records[i]; record.releases() {
-			k.running[record.ID] = k.head
+			k.running[record.ID] = runningCall{record.Agent, record.Tool}
 		} else if record.Event == RecordFinished {
 			delete(k.running, record.ID)
 		}
+	}
+	if renewed != k.renewed {
+		k.after = k.head
 	}
 	k.head, k.renewed = head, renewed
 }
@@ -127,25 +137,23 @@ func (g *Gate) settleLeases(ctx context.Context, starting bool) error {
 		if !dead {
 			continue
 		}
-		if err := g.settle(ctx, held.item, held.After); err != nil && !errors.Is(err, ErrConflict) {
+		if err := g.settle(ctx, held); err != nil && !errors.Is(err, ErrConflict) {
 			return err
 		}
 	}
 	return nil
 }
 
-func (g *Gate) settle(ctx context.Context, item Item, after int64) error {
-	unfinished := map[string]Record{}
-	for entry, err := range g.store.Log(ctx, LogQuery{After: after}) {
+func (g *Gate) settle(ctx context.Context, held storedLease) error {
+	item, unfinished := held.item, map[string]runningCall{}
+	maps.Copy(unfinished, held.Running)
+	for entry, err := range g.store.Log(ctx, LogQuery{After: held.After}) {
 		if err != nil {
 			return err
 		}
-		record, err := entry.Record()
-		if err != nil {
-			return err
-		}
+		record, _ := entry.Record() // a damaged entry is for Verify to report, and must not keep a gate from starting
 		if record.releases() && record.Gate == item.Key {
-			unfinished[record.ID] = record
+			unfinished[record.ID] = runningCall{record.Agent, record.Tool}
 		} else if record.Event == RecordFinished {
 			delete(unfinished, record.ID)
 		}

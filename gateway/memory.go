@@ -52,15 +52,15 @@ func (m *MemoryStore) Commit(_ context.Context, change Change) (int64, error) {
 			return 0, ErrConflict
 		}
 	}
-	var head Entry
-	if len(m.log) > 0 {
-		head = m.log[len(m.log)-1]
-	}
-	entries, err := Chain(head, change.Records)
+	entries, err := Chain(m.head(), change.Records)
 	if err != nil {
 		return 0, err
 	}
 	m.appendEntries(entries)
+	m.dropThrough(change.DropThrough)
+	for _, req := range change.Forget {
+		delete(m.requests, req.ID)
+	}
 	if change.Request != nil {
 		m.saveRequest(change.Request)
 	}
@@ -68,12 +68,26 @@ func (m *MemoryStore) Commit(_ context.Context, change Change) (int64, error) {
 		delete(m.items[item.Kind], item.Key)
 	}
 	for _, item := range slices.Concat(change.Add, change.Put) {
-		if m.items[item.Kind] == nil {
-			m.items[item.Kind] = map[string][]byte{}
-		}
-		m.items[item.Kind][item.Key] = item.Value
+		m.put(item)
 	}
-	return head.Seq + int64(len(entries)), nil
+	if m.logBytes > memoryLogBytes {
+		m.halveLog()
+	}
+	return m.head().Seq, nil
+}
+
+func (m *MemoryStore) put(item Item) {
+	if m.items[item.Kind] == nil {
+		m.items[item.Kind] = map[string][]byte{}
+	}
+	m.items[item.Kind][item.Key] = item.Value
+}
+
+func (m *MemoryStore) head() Entry {
+	if len(m.log) == 0 {
+		return Entry{}
+	}
+	return m.log[len(m.log)-1]
 }
 
 func (e Entry) size() int {
@@ -89,23 +103,30 @@ func (m *MemoryStore) appendEntries(entries []Entry) {
 	for _, entry := range entries {
 		m.logBytes += entry.size()
 	}
-	if m.logBytes <= memoryLogBytes {
-		return
-	}
-	var previous []byte
-	tail := m.log
-	for ; m.logBytes > memoryLogBytes/2 && len(tail) > 1; tail = tail[1:] {
-		m.logBytes, previous = m.logBytes-tail[0].size(), tail[0].Hash
-	}
-	if previous != nil {
-		m.log = append(make([]Entry, 0, cap(m.log)), tail...)
-		m.log[0].Previous = previous
+}
+
+func (m *MemoryStore) dropThrough(seq int64) {
+	for ; len(m.log) > 0 && m.log[0].Seq <= seq; m.log = m.log[1:] {
+		m.logBytes -= m.log[0].size()
 	}
 }
 
+// halveLog does to the log what [Trim] would.
+func (m *MemoryStore) halveLog() {
+	var start Entry
+	head, room := m.head(), cap(m.log)
+	for m.logBytes > memoryLogBytes/2 {
+		start = m.log[0]
+		m.dropThrough(start.Seq)
+	}
+	m.log = append(make([]Entry, 0, room), m.log...) // frees what was dropped
+	m.put(startItem(start.Head()))
+	trim, _ := Chain(head, []Record{trimRecord(start.Seq)}) // only arguments can fail to encode
+	m.appendEntries(trim)
+}
+
 func (m *MemoryStore) saveRequest(req *Request) {
-	over := func(req *Request) bool { return req.Version > 0 && !req.Open() && req.Outcome != Running }
-	if was := m.requests[req.ID]; over(req) && !over(&was) {
+	if was, stored := m.requests[req.ID]; req.ended() && (!stored || !was.ended()) {
 		m.ended = append(m.ended, req.ID)
 	}
 	m.requests[req.ID], m.open[req.ID] = *req, req.Version

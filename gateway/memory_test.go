@@ -37,7 +37,7 @@ func TestMemoryStoreKeepsAVerifiableTailOfTheLog(t *testing.T) {
 	if some := read(gateway.LogQuery{After: records - 3, Before: records}); len(some) != 2 || some[0].Seq != records-2 {
 		t.Errorf("a range has %d entries", len(some))
 	}
-	if head, err := gateway.Verify(t.Context(), store); err != nil || head.Seq != records {
+	if head, err := gateway.Verify(t.Context(), store); err != nil || head.Seq != records+1 { // one is the trim's
 		t.Errorf("Verify = %d, %v", head.Seq, err)
 	}
 	kept[0].Body[100]++

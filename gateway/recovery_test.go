@@ -2,6 +2,7 @@ package gateway_test
 
 import (
 	"context"
+	"errors"
 	"strings"
 	"testing"
 	"time"
@@ -84,6 +85,41 @@ func TestGateThatWasTakenForDeadStillRecordsTheOutcome(t *testing.T) {
 		f.run(w)
 		time.Sleep(time.Second)
 		f.wantLog("held", "approved", "spent", "finished unknown", "finished success")
+	})
+}
+
+func TestSpendWhoseReplyWasLostEndsAsNotRun(t *testing.T) {
+	withGate(t, func(t *testing.T, f *fixture) {
+		f.disk.mute = gateway.RecordSpent
+		w := f.hold(write)
+		f.decide(w.id, approve)
+		if w.wait() == nil {
+			t.Fatal("the call was released")
+		}
+		time.Sleep(time.Minute)
+		f.wantLog("held", "approved", "spent", "finished not_run")
+	})
+}
+
+func TestCrashIsSettledFromTheEndOfALongLog(t *testing.T) {
+	withGate(t, func(t *testing.T, f *fixture) {
+		long := f.ask(t.Context(), read).command
+		for range 5000 {
+			f.run(f.ask(t.Context(), read))
+		}
+		last, err := gateway.LastEntry(t.Context(), f.disk)
+		wantError(t, errors.Join(err, gateway.Trim(t.Context(), f.disk, last.Seq-4200)), nil)
+		short := f.ask(t.Context(), read).command
+		f.crash("one")
+		unknown := map[string]bool{}
+		for _, record := range f.records() {
+			if record.Outcome == gateway.Unknown && record.Tool == read.Tool {
+				unknown[record.ID] = true
+			}
+		}
+		if len(unknown) != 2 || !unknown[long.ID()] || !unknown[short.ID()] {
+			t.Errorf("unknown: %v", unknown)
+		}
 	})
 }
 

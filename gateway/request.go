@@ -74,6 +74,9 @@ func (r *Request) Open() bool {
 	return r.Status == Pending || (r.Status == Approved || r.Status == Allowed) && r.Outcome == ""
 }
 
+// ended reports whether the call has run, or never will.
+func (r *Request) ended() bool { return !r.Open() && r.Outcome != Running }
+
 // InHistory reports whether it was held, and has been resolved.
 func (r *Request) InHistory() bool { return r.Status != Pending && r.Status != Allowed }
 

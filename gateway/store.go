@@ -47,6 +47,10 @@ type Change struct {
 	Add []Item
 	// Put adds or replaces items, after Remove.
 	Put []Item
+	// DropThrough deletes the log's entries up to that number, and Forget deletes
+	// ended requests. They are for [Trim], which keeps the chain verifiable.
+	DropThrough int64
+	Forget      []Request
 	// Sync asks that the change survive a power cut, and not only a crash.
 	Sync bool
 	// Wipe says that what has been removed or replaced held secrets, of which the
@@ -56,7 +60,7 @@ type Change struct {
 
 // OnlyRecords reports whether the change does no more than append to the log.
 func (c Change) OnlyRecords() bool {
-	return c.Request == nil && len(c.Remove)+len(c.Add)+len(c.Put) == 0
+	return c.Request == nil && c.DropThrough == 0 && len(c.Remove)+len(c.Add)+len(c.Put)+len(c.Forget) == 0
 }
 
 // An Item is a small stored value, such as a grant or the hash of a token.
@@ -102,8 +106,8 @@ type LogQuery struct {
 	NewestFirst   bool
 }
 
-// lastEntry returns the head of the log, or the zero Entry if it is empty.
-func lastEntry(ctx context.Context, store Store) (Entry, error) {
+// LastEntry returns the head of the log, or the zero Entry if it is empty.
+func LastEntry(ctx context.Context, store Store) (Entry, error) {
 	for entry, err := range store.Log(ctx, LogQuery{NewestFirst: true}) {
 		return entry, err
 	}

@@ -1,10 +1,31 @@
 package gateway
 
-import "errors"
+import (
+	"context"
+	"errors"
+)
 
 // owe keeps a request's end that the store failed to take, to save it later.
 // Until then the store has the request as open or running, with its secrets.
 func (g *Gate) owe(id string, save func() error) { g.unsaved.Store(id, &save) }
+
+// doubtSpend follows a spend that failed, and so will not run. The store may have
+// applied it and lost the reply, and would then have the call as running for good.
+func (g *Gate) doubtSpend(id string, failure error) {
+	if errors.Is(failure, errStale) {
+		return
+	}
+	g.owe("spend "+id, func() error {
+		req, err := g.store.Request(context.Background(), id)
+		if errors.Is(err, ErrNotFound) || err == nil && (req.Outcome != Running || req.Caller != g.instance) {
+			return nil
+		}
+		if err != nil {
+			return err
+		}
+		return g.finishRequest(req, outcomeRecord(id, req.Call, NotRun, unrecorded(failure).Error()))
+	})
+}
 
 // saveOwedFor returns nil once the store no longer lags behind this gate on a request.
 func (g *Gate) saveOwedFor(id string) error {

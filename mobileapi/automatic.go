@@ -36,7 +36,7 @@ func (s *Server) automaticVerdicts(ctx context.Context, q historyQuery) iter.Seq
 				yield(automaticVerdict{}, err)
 				return
 			}
-			_, event := entry.Heading()
+			event := entry.Event()
 			if event == gateway.RecordFinished {
 				outcomes.add(entry)
 			}

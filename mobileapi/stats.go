@@ -78,7 +78,7 @@ func (t *tally) catchUp(ctx context.Context, store gateway.Store) error {
 			return err
 		}
 		t.seq = max(t.seq, entry.Seq)
-		at, event := entry.Heading()
+		at, event := entry.Time(), entry.Event()
 		if at.Before(oldest) {
 			break
 		}

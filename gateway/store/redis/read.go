@@ -70,9 +70,9 @@ func (s *Store) History(ctx context.Context, q gateway.HistoryQuery) iter.Seq2[g
 			return nil, "", err
 		}
 		for _, reply := range replies {
-			if req, err := unpack(reply); err != nil {
+			if req, err := unpack(reply); err != nil && !errors.Is(err, gateway.ErrNotFound) { // or just trimmed
 				return nil, "", err
-			} else if q.Matches(&req) {
+			} else if err == nil && q.Matches(&req) {
 				page = append(page, req)
 			}
 		}

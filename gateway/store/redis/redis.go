@@ -75,6 +75,9 @@ func (s *Store) checkSchema(ctx context.Context) error {
 // Close closes the connections.
 func (s *Store) Close() error { return s.client.Close() }
 
+// Sync does nothing, since when commits reach the disk is up to the server's settings.
+func (s *Store) Sync(context.Context) error { return nil }
+
 // CheckPersistence returns what in the server's settings could lose an
 // acknowledged commit, with the fix, or nil.
 func (s *Store) CheckPersistence(ctx context.Context) error {

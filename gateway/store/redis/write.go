@@ -94,6 +94,13 @@ func (s *Store) transaction(change gateway.Change) (t transaction, head gateway.
 	for _, item := range slices.Concat(change.Add, change.Put) {
 		t.do("HSET", itemsKey+item.Kind, item.Key, item.Value)
 	}
+	if change.DropThrough > 0 {
+		t.do("XTRIM", logKey, "MINID", change.DropThrough+1)
+	}
+	for _, req := range change.Forget {
+		t.do("DEL", requestKey+req.ID)
+		t.do("ZREM", historyKey, historyMember(req.ResolvedAt, req.ID))
+	}
 	if change.Request != nil {
 		err = t.save(change.Request)
 	}
@@ -132,15 +139,13 @@ func formatHead(head gateway.Entry) string {
 	if head.Seq == 0 {
 		return ""
 	}
-	return fmt.Sprintf("%d %x", head.Seq, head.Hash)
+	return head.Head().String()
 }
 
-func parseHead(text string) (head gateway.Entry, err error) {
-	if text == "" {
-		return head, nil
-	}
-	if _, err := fmt.Sscanf(text, "%d %x", &head.Seq, &head.Hash); err != nil {
+func parseHead(text string) (gateway.Entry, error) {
+	var head gateway.Head
+	if err := head.UnmarshalText([]byte(text)); err != nil && text != "" {
 		return gateway.Entry{}, fmt.Errorf("the head of the audit log in Redis is damaged: %w", err)
 	}
-	return head, nil
+	return head.Entry(), nil
 }

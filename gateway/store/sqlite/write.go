@@ -113,7 +113,7 @@ func (s *Store) apply(change gateway.Change) error {
 			return err
 		}
 	}
-	return nil
+	return s.trim(change)
 }
 
 func (s *Store) changeOne(query string, args ...any) error {

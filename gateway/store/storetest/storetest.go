@@ -18,7 +18,7 @@ import (
 // it as another process would.
 func Run(t *testing.T, create func(*testing.T) (open func() gateway.Store)) {
 	for name, test := range map[string]func(*testing.T, gateway.Store){
-		"requests": requests, "history": history, "items": items, "log": log,
+		"requests": requests, "history": history, "items": items, "log": log, "trim": trim,
 	} {
 		t.Run(name, func(t *testing.T) { test(t, create(t)()) })
 	}
@@ -135,8 +135,7 @@ func log(t *testing.T, store gateway.Store) {
 	writers.Wait()
 	head, err := gateway.Verify(t.Context(), store)
 	equal(t, []any{head.Seq, err}, []any{int64(460), nil})
-	at, event := head.Heading()
-	equal(t, []any{at, event}, []any{noon, "e"})
+	equal(t, []any{head.Time(), head.Event()}, []any{noon, "e"})
 	seq, err := store.Commit(t.Context(), gateway.Change{Records: []gateway.Record{{Event: "last"}}})
 	equal(t, []any{seq, err}, []any{int64(461), nil})
 
