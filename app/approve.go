@@ -101,7 +101,7 @@ func approveCommand() *cobra.Command {
 	flags := cmd.Flags()
 	flags.StringVar(&edit, "args", "", "run it with these arguments instead, as a `JSON` object")
 	flags.StringVar(&answer, "answer", "", "the `text` of your answer to a question, or one of its choices")
-	flags.DurationVar(&duration, "for", 0, "also grant calls like it for this long, such as 15m")
+	flags.Var((*span)(&duration), "for", "also grant calls like it for this long, such as 15m or 7d")
 	flags.BoolVar(&allow.Session, "session", false, "also grant calls like it for the agent's session")
 	flags.BoolVar(&allow.Always, "always", false, "also grant calls like it until revoked")
 	flags.BoolVar(&allow.AnyProject, "any-project", false, "make the grant hold outside this project too")

@@ -3,7 +3,6 @@ package app
 import (
 	"bufio"
 	"cmp"
-	"encoding/hex"
 	"errors"
 	"fmt"
 	"io"
@@ -13,29 +12,20 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/airlock/airlock/app/home"
-	"github.com/airlock/airlock/app/server"
+	"github.com/airlock/airlock/app/witness"
 	"github.com/airlock/airlock/gateway"
 )
 
+var errNoLog = errors.New("there is no audit log in this store; a gate starts one when it first runs")
+
 // withLog opens the home's store for reading its log, which must not be empty.
 func withLog(cmd *cobra.Command, read func(gateway.Store) error) error {
-	h, err := home.Find()
-	if err != nil {
-		return err
-	}
-	store, err := server.OpenStore(cmd.Context(), h, configFlag(cmd))
-	if err != nil {
-		return err
-	}
-	defer store.Close()
-	for _, err := range store.Log(cmd.Context(), gateway.LogQuery{}) {
-		if err != nil {
-			return err
+	return withWitness(cmd, func(log witness.Witness) error {
+		if last, err := gateway.LastEntry(cmd.Context(), log.Store); err != nil || last.Seq == 0 {
+			return cmp.Or(err, errNoLog)
 		}
-		return read(store)
-	}
-	return errors.New("there is no audit log in this store; a gate starts one when it first runs")
+		return read(log.Store)
+	})
 }
 
 type auditQuery struct {
@@ -64,23 +54,10 @@ func auditCommand() *cobra.Command {
 	flags.StringVar(&q.tool, "tool", "", "only this tool")
 	flags.StringVar(&q.event, "event", "", "only this event, such as allowed, blocked, held, approved or denied")
 	flags.StringVar(&q.id, "id", "", "only the call with this id, or its start")
-	flags.DurationVar(&q.since, "since", 0, "only this far back, such as 24h")
+	flags.Var((*span)(&q.since), "since", "only this far back, such as 2h or 7d")
 	flags.IntVar(&q.limit, "limit", 50, "only the last so many; 0, as with --json, is all")
 	flags.BoolVar(&q.asJSON, "json", false, "print whole records with their hashes, as JSON Lines")
-	cmd.AddCommand(&cobra.Command{
-		Use:   "verify",
-		Short: "Check the log's hash chain; exit 0 if it is whole",
-		Args:  cobra.NoArgs,
-		RunE: func(cmd *cobra.Command, _ []string) error {
-			return withLog(cmd, func(store gateway.Store) error {
-				head, err := gateway.Verify(cmd.Context(), store)
-				if err == nil {
-					say(cmd, "The audit log is whole: %d entries, the last with the hash %s.", head.Seq, hex.EncodeToString(head.Hash))
-				}
-				return err
-			})
-		},
-	})
+	cmd.AddCommand(verifyCommand(), acceptCommand())
 	return cmd
 }
 
@@ -112,7 +89,7 @@ func (q auditQuery) print(cmd *cobra.Command, store gateway.Store) error {
 }
 
 func (q auditQuery) matches(entry gateway.Entry) bool {
-	if at, event := entry.Heading(); q.event != "" && event != q.event || q.since > 0 && time.Since(at) > q.since {
+	if at, event := entry.Time(), entry.Event(); q.event != "" && event != q.event || q.since > 0 && time.Since(at) > q.since {
 		return false
 	}
 	if q.agent == "" && q.tool == "" && q.id == "" {

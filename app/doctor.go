@@ -63,6 +63,9 @@ func runDoctor(cmd *cobra.Command, ids []string) error {
 	if loaded != nil && loaded.RedisURL != "" {
 		report("Redis", "keeps every write", examineRedis(cmd, loaded.RedisURL))
 	}
+	if loaded != nil {
+		examineLog(cmd, h, loaded.RedisURL != "", report)
+	}
 	healthy = examineChannels(cmd, h) && healthy
 	if os.Getenv("AIRLOCK_ADMIN_TOKEN") != "" {
 		report("Environment", "", []connect.Problem{{

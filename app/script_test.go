@@ -16,9 +16,11 @@ func TestMain(m *testing.M) {
 	testscript.Main(m, map[string]func(){"airlock": func() { os.Exit(Main()) }})
 }
 
-func TestScripts(t *testing.T) {
-	testscript.Run(t, testscript.Params{
-		Dir:                 "testdata",
+func TestScripts(t *testing.T) { testscript.Run(t, scriptParams("testdata")) }
+
+func scriptParams(dir string) testscript.Params {
+	return testscript.Params{
+		Dir:                 dir,
 		RequireExplicitExec: true,
 		Setup: func(env *testscript.Env) error {
 			env.Setenv("HOME", filepath.Join(env.WorkDir, "user"))
@@ -31,7 +33,7 @@ func TestScripts(t *testing.T) {
 			"capture":    capture,
 			"eventually": eventually,
 		},
-	})
+	}
 }
 
 func waitFor(ts *testscript.TestScript, what string, happened func() bool) {

@@ -670,6 +670,7 @@ components:
         agents: {type: array, items: {type: string}}
         configPath: {type: string}
         configError: {type: string}
+        auditError: {type: string}
         pause: {$ref: "#/components/schemas/Pause"}
     DataPlane:
       type: object

@@ -18,7 +18,7 @@ func (s *Server) health(*exchange) (any, error) {
 	health := s.describe()
 	health.Status = "ok"
 	down := func(part Part) bool { return part.State == "down" }
-	if health.ConfigError != "" || slices.ContainsFunc(slices.Concat(health.Upstreams, health.Channels), down) {
+	if health.ConfigError != "" || health.AuditError != "" || slices.ContainsFunc(slices.Concat(health.Upstreams, health.Channels), down) {
 		health.Status = "degraded"
 	}
 	health.Uptime = int64(time.Since(s.started).Seconds())

@@ -302,7 +302,7 @@ type Activities struct {
 
 // Health answers GET /health.
 type Health struct {
-	// Status is ok, or degraded if a part is down or the config is broken.
+	// Status is ok, or degraded if a part is down, or the config or the audit log is broken.
 	Status  string `json:"status"`
 	Version string `json:"version"`
 	// Uptime is in seconds.
@@ -317,7 +317,9 @@ type Health struct {
 	// ConfigError says why the saved config is not the one in force.
 	ConfigPath  string `json:"configPath"`
 	ConfigError string `json:"configError,omitzero"`
-	Pause       *Pause `json:"pause,omitzero"`
+	// AuditError says why the audit log cannot be trusted.
+	AuditError string `json:"auditError,omitzero"`
+	Pause      *Pause `json:"pause,omitzero"`
 }
 
 // DataPlane is the agents' listener.

@@ -29,7 +29,7 @@ func at(path ...string) []string { return path }
 // build checks what the file's types cannot, and fills in c.
 func (f *file) build(c *Config, options policy.Options) (err error) {
 	options.Protected = append(options.Protected, f.locateKeys(c.Path)...)
-	for _, step := range []func(*Config) error{f.upstreams, f.tools, f.approvals, f.patience, f.channels, f.listeners, f.origins, f.credentials, f.redaction, f.store, f.tailnet, f.webPush} {
+	for _, step := range []func(*Config) error{f.upstreams, f.tools, f.approvals, f.patience, f.channels, f.listeners, f.origins, f.credentials, f.redaction, f.retention, f.store, f.tailnet, f.webPush} {
 		if err := step(c); err != nil {
 			return err
 		}

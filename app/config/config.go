@@ -24,6 +24,8 @@ type Config struct {
 	Policy   *policy.Policy
 	Timeout  time.Duration // as in [gateway.Settings]
 	Redactor gateway.Redactor
+	// Retention is how long the audit log and history are kept. Zero means for good.
+	Retention time.Duration
 	// RedisURL is empty for the home's own database.
 	RedisURL string
 	// Upstreams has the providers that are enabled.
@@ -87,7 +89,8 @@ type file struct {
 	Store    store         `yaml:"store"`
 	Tailnet  *tailnetBlock `yaml:"tailnet"`
 	Audit    struct {
-		RedactFields []string `yaml:"redact_fields"`
+		RedactFields  []string `yaml:"redact_fields"`
+		RetentionDays *int64   `yaml:"retention_days"`
 	} `yaml:"audit"`
 }
 

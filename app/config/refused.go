@@ -32,6 +32,5 @@ func refusedKeys() map[string]string {
 		"new_session_window_ms":       noSessions,
 		"max_event_streams_per_agent": noSessions,
 		"max_event_streams_global":    noSessions,
-		"retention_days":              "the log is kept whole, so remove it",
 	}
 }

@@ -4,6 +4,7 @@ import (
 	"errors"
 	"os"
 	"regexp"
+	"time"
 
 	"github.com/airlock/airlock/app/home"
 )
@@ -28,6 +29,18 @@ func (s store) redisURL() (string, error) {
 func (f *file) store(c *Config) (err error) {
 	c.RedisURL, err = f.Store.redisURL()
 	return err
+}
+
+func (f *file) retention(c *Config) error {
+	const century = 36_500
+	switch days := f.Audit.RetentionDays; {
+	case days == nil:
+	case *days < 1 || *days > century:
+		return wrong(at("audit", "retention_days"), "retention_days must be between 1 and %d: remove it to keep everything", century)
+	default:
+		c.Retention = time.Duration(*days) * 24 * time.Hour
+	}
+	return nil
 }
 
 // LoadRedisURL is [Load] for [Config.RedisURL] alone, so that commands which only

@@ -42,6 +42,9 @@ func (h Home) Config() string { return h.path("airlock.yaml") }
 // Database is the path of the store.
 func (h Home) Database() string { return h.path("airlock.db") }
 
+// AuditHead is the path of the file with the head of a store's log. The database's suffix is empty.
+func (h Home) AuditHead(suffix string) string { return h.path("audit" + suffix + ".head") }
+
 // Secrets is the path of the file that ${VAR} falls back to.
 func (h Home) Secrets() string { return h.path("secrets.env") }
 

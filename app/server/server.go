@@ -46,6 +46,8 @@ type Server struct {
 	config  atomic.Pointer[config.Config]
 	problem atomic.Pointer[string] // why the saved config is not in force
 
+	logProblem atomic.Pointer[string] // why the audit log cannot be trusted
+
 	lock   *home.Lock
 	store  Store
 	gate   *gateway.Gate
@@ -114,6 +116,7 @@ func (s *Server) start(ctx context.Context, configPath string) error {
 	if err := s.serve(); err != nil {
 		return err
 	}
+	s.keepLog()
 	s.workers.Go(func() { s.watch(path, saved) })
 	if loaded.RedisURL != "" {
 		s.workers.Go(s.followTokens)

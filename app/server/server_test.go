@@ -129,7 +129,7 @@ func TestConfigReloadsAndABrokenOneDoesNot(t *testing.T) {
 	var events []string
 	for entry, err := range s.store.Log(t.Context(), gateway.LogQuery{}) {
 		must(t, err)
-		if _, event := entry.Heading(); strings.HasPrefix(event, "config_") {
+		if event := entry.Event(); strings.HasPrefix(event, "config_") {
 			events = append(events, strings.TrimPrefix(event, "config_"))
 		}
 	}

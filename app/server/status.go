@@ -28,6 +28,9 @@ func (s *Server) health() mobileapi.Health {
 	if problem := s.problem.Load(); problem != nil {
 		health.ConfigError = *problem
 	}
+	if problem := s.logProblem.Load(); problem != nil {
+		health.AuditError = *problem
+	}
 	for _, upstream := range s.mcp.Health() {
 		if upstream.SignIn != "" {
 			upstream.Detail += "\n" + signInAdvice(upstream.SignIn)

@@ -10,6 +10,7 @@ import (
 
 	"github.com/airlock/airlock/app/config"
 	"github.com/airlock/airlock/app/home"
+	"github.com/airlock/airlock/app/witness"
 	"github.com/airlock/airlock/gateway"
 	"github.com/airlock/airlock/gateway/store/redis"
 	"github.com/airlock/airlock/gateway/store/sqlite"
@@ -18,7 +19,7 @@ import (
 
 // A Store is the home's database, or Redis.
 type Store interface {
-	gateway.Store
+	witness.Store
 	gateway.Watcher
 	io.Closer
 }
@@ -26,25 +27,29 @@ type Store interface {
 // OpenStore opens the store of the home's running gate or, if there is none or
 // configPath is set, the one that the config names.
 func OpenStore(ctx context.Context, h home.Home, configPath string) (Store, error) {
-	if gate, running := h.Running(); running && configPath == "" {
-		if !gate.SharesStore {
-			return openStore(ctx, h, "") // whatever state its config is in
-		}
-		configPath = gate.ConfigPath
-	}
-	redisURL, err := config.LoadRedisURL(configPath, h)
+	redisURL, err := redisInUse(h, configPath)
 	if err != nil {
 		return nil, err
 	}
 	return openStore(ctx, h, redisURL)
 }
 
-func openStore(ctx context.Context, h home.Home, redisURL string) (Store, error) {
-	if redisURL != "" {
-		return openRedis(ctx, redisURL)
+func redisInUse(h home.Home, configPath string) (url string, err error) {
+	if gate, running := h.Running(); running && configPath == "" {
+		if !gate.SharesStore {
+			return "", nil // whatever state its config is in
+		}
+		configPath = gate.ConfigPath
 	}
+	return config.LoadRedisURL(configPath, h)
+}
+
+func openStore(ctx context.Context, h home.Home, redisURL string) (Store, error) {
 	if err := h.Create(); err != nil {
 		return nil, err
+	}
+	if redisURL != "" {
+		return openRedis(ctx, redisURL)
 	}
 	return sqlite.Open(ctx, h.Database())
 }

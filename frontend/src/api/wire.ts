@@ -208,6 +208,7 @@ export interface Health {
   agents: string[];
   configPath: string;
   configError?: string;
+  auditError?: string;
   pause?: Pause;
 }
 

@@ -36,7 +36,7 @@ export function StatusView({ health }: { health: Fetched<Health> }) {
 }
 
 function Parts({ health }: { health: Health }) {
-  const { version, uptime, dataPlane, agents, configPath, configError } = health;
+  const { version, uptime, dataPlane, agents, configPath, configError, auditError } = health;
   const gate: Part[] = [
     { name: "Gate", state: health.status, detail: `Version ${version} · up ${duration(uptime * 1000)}` },
     {
@@ -51,6 +51,7 @@ function Parts({ health }: { health: Health }) {
       <Problem>
         {configError && `The saved config has a mistake, so the one before it is still in force.\n${configError}`}
       </Problem>
+      <Problem>{auditError}</Problem>
       <PartList parts={gate} />
       <Section title="Upstreams">
         <PartList
