@@ -5,6 +5,7 @@ import (
 	"context"
 	"encoding/json"
 	"fmt"
+	"math"
 	"net"
 	"os"
 	"os/exec"
@@ -13,10 +14,22 @@ import (
 )
 
 // rounds alternate between the contenders, so that a busy moment does not fall on one alone.
-const rounds = 3
+const rounds = 5
+
+// loadMeasures are the load tool's figures, with the limits on our ratio to the bare relay.
+var loadMeasures = []struct {
+	name, key, unit    string
+	scale, least, most float64
+}{
+	{"p50, 1 caller", "c1_p50_us", "µs", 1, 0, 1.45},
+	{"16 callers", "c16_per_s", "calls/s", 1, 0.65, math.Inf(1)},
+	{"1 MiB echo", "mib_p50_us", "ms", 0.001, 0, 1.6},
+}
 
 // benchMCP times an allowed call, with token, policy and audit log on, beside
-// mcpbench's relay, which has none of them.
+// mcpbench's relay, which has none of them. $PEER lists the URLs of other gateways
+// to time, each in front of mcpbench's echo server. $PEER_TOOL is their name for
+// its tool, and $PEER_TOKEN their bearer token.
 func benchMCP(ctx context.Context, b *bench) error {
 	source := cmp.Or(os.Getenv("MCPBENCH"), "../shared/mcpbench")
 	if _, err := os.Stat(source); err != nil {
@@ -44,24 +57,29 @@ agents: {bench: {token: "${AGENT_TOKEN}", allow: [echo/echo]}}`, echo))
 		return err
 	}
 
-	bare := contender{args: []string{"-url", relayURL}}
-	ours := []contender{
-		{name: "MCP over HTTP", args: []string{"-url", gate.agentURL + "/agents/bench/mcp", "-token", gate.agentToken, "-tool", "echo_echo"}},
-		{name: "MCP over stdio", args: []string{"-stdio", stdio, "-tool", "echo_echo", "-idle", "0"}},
+	bare := &contender{args: []string{"-url", relayURL}}
+	overHTTP := &contender{name: "MCP over HTTP", args: []string{"-url", gate.agentURL + "/agents/bench/mcp", "-token", gate.agentToken, "-tool", "echo_echo"}}
+	rest := []*contender{{name: "MCP over stdio", args: []string{"-stdio", stdio, "-tool", "echo_echo", "-idle", "0"}}}
+	for _, url := range strings.Fields(os.Getenv("PEER")) {
+		rest = append(rest, &contender{name: url, args: []string{"-url", url, "-token", os.Getenv("PEER_TOKEN"), "-tool", cmp.Or(os.Getenv("PEER_TOOL"), "echo")}})
 	}
 	for range rounds {
-		for _, c := range []*contender{&bare, &ours[0], &ours[1]} {
+		for _, c := range append([]*contender{bare, overHTTP}, rest...) {
 			if err := c.load(ctx, filepath.Join(b.dir, "load"), gate.Env); err != nil {
 				return err
 			}
 		}
 	}
-	for _, c := range ours {
-		b.compare(c.name+": p50, 1 caller", "µs", c.median("c1_p50_us"), bare.median("c1_p50_us"), "bare relay")
-		b.compare(c.name+": 16 callers", "calls/s", c.median("c16_per_s"), bare.median("c16_per_s"), "bare relay")
-		b.compare(c.name+": 1 MiB echo", "ms", c.median("mib_p50_us")/1000, bare.median("mib_p50_us")/1000, "bare relay")
+	for _, m := range loadMeasures {
+		for _, c := range append([]*contender{overHTTP}, rest...) {
+			what, ours, theirs := m.name+": "+c.name, c.median(m.key)*m.scale, bare.median(m.key)*m.scale
+			b.compare(what, m.unit, ours, theirs, "bare relay")
+			if ratio := ours / theirs; c == overHTTP && (ratio < m.least || ratio > m.most) {
+				b.misses = append(b.misses, fmt.Errorf("%s: %.2f× is outside %g× to %g×", what, ratio, m.least, m.most))
+			}
+		}
 	}
-	return nil
+	return b.timeShapes(ctx, gate, relayURL)
 }
 
 func startBareRelay(ctx context.Context, echo string) (relay *exec.Cmd, url string, err error) {

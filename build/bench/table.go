@@ -45,7 +45,7 @@ func figure(value float64, unit string) string {
 // print returns the limits that were missed.
 func (t *table) print(w io.Writer) error {
 	columns := tabwriter.NewWriter(w, 0, 0, 3, ' ', 0)
-	fmt.Fprintln(columns, "\tAirlock\tAgainst\tRatio")
+	fmt.Fprintln(columns, "\tMeasured\tAgainst\tRatio")
 	for _, row := range t.rows {
 		fmt.Fprintln(columns, row)
 	}
