@@ -340,6 +340,26 @@ func TestAPanicParksTheRunUntilItIsSettled(t *testing.T) {
 	})
 }
 
+func TestAParkedRunKeepsTheApproversEdit(t *testing.T) {
+	const edit = `{"cents":5}`
+	inShop(t, agenttest.Script{refund}, func(s *shop) {
+		s.during = func(context.Context) error { panic("oops") }
+		a := s.agent()
+		run := s.suspended(a)
+		s.decide(a, run, gateway.Decision{Approve: true, Args: []byte(edit)})
+		s.is(agent.Parked, nil)(a.Resume(s.Context(), run.ID))
+		events := s.sink.Events()
+		if parked := events[len(events)-1]; string(parked.Args) != edit {
+			s.Errorf("%s has %s, which did not run", parked.Kind, parked.Args)
+		}
+		if call := s.is(agent.Parked, nil)(a.Get(s.Context(), run.ID)).Call(); call.Edit != edit {
+			s.Errorf("parked on %+v", call)
+		}
+		s.must(a.Settle(s.Context(), run.ID, "the bank has it", nil))
+		s.wantOutput(a, run.ID, "changed the arguments to "+edit+".\nthe bank has it")
+	})
+}
+
 type sinkFunc func(agent.Event) error
 
 func (f sinkFunc) Record(_ context.Context, event agent.Event) error { return f(event) }

@@ -79,7 +79,7 @@ func (d *driver) askModel(caller, work context.Context) error {
 	}
 	reply.Role, reply.Calls = Assistant, slices.Clone(reply.Calls)
 	for i := range reply.Calls {
-		reply.Calls[i].Result = nil
+		reply.Calls[i].Edit, reply.Calls[i].Result = "", nil
 	}
 	d.run.Messages = append(d.run.Messages, reply)
 	d.run.Steps++

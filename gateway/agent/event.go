@@ -1,6 +1,7 @@
 package agent
 
 import (
+	"cmp"
 	"context"
 	"encoding/json"
 	"errors"
@@ -53,7 +54,7 @@ func (a *Agent) event(kind Kind, run Run) Event {
 func (d *driver) callEvent(kind Kind) Event {
 	event, call := d.event(kind, d.run), d.run.Call()
 	if event.Tool = fmt.Sprintf("%.64s", call.Name); kind != ToolFinished {
-		event.Args = d.excerpt([]byte(call.Args))
+		event.Args = d.excerpt(cmp.Or(call.Edit, call.Args))
 	}
 	return event
 }
@@ -66,7 +67,7 @@ func (d *driver) decidedEvent(proposal gateway.Proposal, cmd *gateway.ApprovedCo
 	}
 	if cmd != nil {
 		event.By, _ = cmd.Approver()
-		event.Args, event.Edited = d.excerpt(cmd.Call().Args), cmd.Edited()
+		event.Edited = cmd.Edited()
 	}
 	return event
 }
@@ -80,8 +81,8 @@ func (d *driver) outcomeEvent(failure error) Event {
 }
 
 // excerpt takes arguments that the gate has accepted.
-func (a *Agent) excerpt(args []byte) json.RawMessage {
-	excerpt, _ := a.gate.Redactor().Excerpt(args)
+func (a *Agent) excerpt(args string) json.RawMessage {
+	excerpt, _ := a.gate.Redactor().Excerpt([]byte(args))
 	return excerpt
 }
 

@@ -62,7 +62,9 @@ type ToolCall struct {
 	ID   string `json:"id"`
 	Name string `json:"name"`
 	// Args is what the model wrote, which should be a JSON object.
-	Args   string  `json:"args"`
+	Args string `json:"args"`
+	// Edit, unless it is empty, is what the approver put in their place.
+	Edit   string  `json:"edit,omitzero"`
 	Result *Result `json:"result,omitzero"`
 }
 
@@ -71,4 +73,11 @@ type Result struct {
 	Text string `json:"text"`
 	// Failed says that Text is an error, or the reason that the tool did not run.
 	Failed bool `json:"failed,omitzero"`
+}
+
+func resultOf(output string, failure error) Result {
+	if failure != nil {
+		return Result{Text: failure.Error(), Failed: true}
+	}
+	return Result{Text: output}
 }

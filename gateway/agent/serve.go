@@ -7,6 +7,7 @@ import (
 	"time"
 
 	"github.com/airlock/airlock/gateway"
+	"github.com/airlock/airlock/gateway/internal/wait"
 )
 
 const (
@@ -30,10 +31,8 @@ func (a *Agent) Finish(ctx context.Context, id string) (Run, error) {
 			}
 			continue
 		}
-		select {
-		case <-ctx.Done():
+		if !wait.Sleep(ctx, pollInterval) {
 			return run, ctx.Err()
-		case <-time.After(pollInterval):
 		}
 	}
 }

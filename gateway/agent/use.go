@@ -34,7 +34,7 @@ func (d *driver) useTool(ctx context.Context) error {
 	}
 	cmd, err := d.gate.Claim(steady, d.config.Name, proposal.ID)
 	if proposal.Status != gateway.Allowed && (err == nil || refused(err)) {
-		if err := d.emit(ctx, d.decidedEvent(proposal, cmd)); err != nil {
+		if err := d.learnDecision(ctx, proposal, cmd); err != nil {
 			cmd.Discard(err.Error())
 			return err
 		}
@@ -43,6 +43,18 @@ func (d *driver) useTool(ctx context.Context) error {
 		return d.notReleased(ctx, err)
 	}
 	return d.execute(ctx, cmd)
+}
+
+// learnDecision takes a nil cmd if the call was not released. An edit is stored
+// before the tool runs, so that a parked run says what it was really doing.
+func (d *driver) learnDecision(ctx context.Context, proposal gateway.Proposal, cmd *gateway.ApprovedCommand) error {
+	if cmd != nil && cmd.Edited() {
+		d.run.Call().Edit = string(cmd.Call().Args)
+		if err := d.lease.save(ctx, d.run); err != nil {
+			return err
+		}
+	}
+	return d.emit(ctx, d.decidedEvent(proposal, cmd))
 }
 
 func (d *driver) propose(ctx context.Context) (gateway.Proposal, error) {
@@ -80,7 +92,7 @@ func (d *driver) notReleased(ctx context.Context, err error) error {
 	case refused(err):
 		event := d.callEvent(ToolFinished)
 		event.Status, event.Detail = string(gateway.NotRun), errorText(err)
-		return d.conclude(ctx, event, "The tool did not run: ", "", err)
+		return d.conclude(ctx, event, Result{Text: "The tool did not run: " + err.Error(), Failed: true})
 	case errors.Is(err, gateway.ErrSpent):
 		return d.park(ctx, "the call was released, and its result was never stored")
 	case errors.Is(err, gateway.ErrNotFound):
@@ -91,15 +103,11 @@ func (d *driver) notReleased(ctx context.Context, err error) error {
 
 func (d *driver) execute(ctx context.Context, cmd *gateway.ApprovedCommand) error {
 	call := cmd.Call()
-	started, note := d.callEvent(ToolStarted), ""
-	if started.Args = d.excerpt(call.Args); cmd.Edited() {
-		note = fmt.Sprintf("The approver changed the arguments to %s.\n", started.Args)
-	}
 	if err := d.accepts(call.Tool, call.Args); err != nil {
 		cmd.Discard(err.Error())
-		return d.notReleased(ctx, fmt.Errorf("%s%w", note, err))
+		return d.notReleased(ctx, err)
 	}
-	if err := d.emit(ctx, started); err != nil {
+	if err := d.emit(ctx, d.callEvent(ToolStarted)); err != nil {
 		cmd.Discard(err.Error())
 		return err
 	}
@@ -112,7 +120,7 @@ func (d *driver) execute(ctx context.Context, cmd *gateway.ApprovedCommand) erro
 	case ctx.Err() != nil && errors.Is(err, ctx.Err()):
 		return context.Cause(ctx) // interrupted, with no result to store
 	}
-	return d.conclude(ctx, d.outcomeEvent(err), note, output, err)
+	return d.conclude(ctx, d.outcomeEvent(err), resultOf(output, err))
 }
 
 func (d *driver) spend(ctx context.Context, cmd *gateway.ApprovedCommand) (output string, began bool, err error) {
@@ -132,20 +140,21 @@ func (d *driver) spend(ctx context.Context, cmd *gateway.ApprovedCommand) (outpu
 }
 
 // conclude stores a call's result even if the sink fails, and then lets that fail the run.
-func (d *driver) conclude(ctx context.Context, event Event, note, output string, failure error) error {
+func (d *driver) conclude(ctx context.Context, event Event, result Result) error {
 	unaudited := d.audit(ctx, event)
-	if err := d.answer(ctx, event, note, output, failure); err != nil {
+	if err := d.answer(ctx, event, result); err != nil {
 		return err
 	}
 	return unaudited
 }
 
 // answer stores what the model is to be told of the call.
-func (d *driver) answer(ctx context.Context, event Event, note, output string, failure error) error {
-	if failure != nil {
-		output = failure.Error()
+func (d *driver) answer(ctx context.Context, event Event, result Result) error {
+	call := d.run.Call()
+	if call.Edit != "" {
+		result.Text = fmt.Sprintf("The approver changed the arguments to %s.\n%s", d.excerpt(call.Edit), result.Text)
 	}
-	d.run.Call().Result = &Result{Text: note + output, Failed: failure != nil}
+	call.Result = &result
 	d.run.Status, d.run.Request, d.run.Error = Running, "", ""
 	// A lost result would park the run, so a short outage is sat out.
 	err := d.lease.save(ctx, d.run)

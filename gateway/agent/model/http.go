@@ -23,6 +23,7 @@ import (
 	"github.com/go-json-experiment/json/jsontext"
 
 	"github.com/airlock/airlock/gateway"
+	"github.com/airlock/airlock/gateway/internal/wait"
 )
 
 const (
@@ -106,10 +107,8 @@ func (c Config) post(ctx context.Context, url string, header http.Header, reques
 		if attempt >= cmp.Or(c.Attempts, 3) || !worthRetrying(res.header, err) || pause > longestPause {
 			return err
 		}
-		select {
-		case <-ctx.Done():
+		if !wait.Sleep(ctx, pause) {
 			return ctx.Err()
-		case <-time.After(pause):
 		}
 	}
 }
