@@ -7,6 +7,7 @@ import (
 	"strconv"
 	"strings"
 
+	"github.com/airlock/airlock/gateway/internet"
 	"github.com/airlock/airlock/gateway/policy"
 )
 
@@ -38,7 +39,7 @@ func (h *Host) UnmarshalText(written []byte) error {
 		text = start + strings.Repeat(".0", 4-octets) + "/" + strconv.Itoa(8*octets)
 	}
 	if address, err := netip.ParseAddr(text); err == nil {
-		address = plain(address)
+		address = internet.Plain(address)
 		h.addresses = netip.PrefixFrom(address, address.BitLen())
 	} else if addresses, err := netip.ParsePrefix(text); err == nil {
 		h.addresses = addresses.Masked()
@@ -70,22 +71,4 @@ func fitsName(pattern, name string) bool {
 
 func isLocalName(name string) bool {
 	return slices.ContainsFunc([]string{"localhost", "*.localhost", "*.local"}, func(pattern string) bool { return fitsName(pattern, name) })
-}
-
-// plain returns the IPv4 address that an IPv6 one stands for, if it does.
-func plain(address netip.Addr) netip.Addr {
-	address = address.WithZone("").Unmap()
-	if bytes := address.As16(); netip.MustParsePrefix("64:ff9b::/96").Contains(address) {
-		return netip.AddrFrom4([4]byte(bytes[12:]))
-	}
-	return address
-}
-
-// isPublic reports whether a plain address lies out on the internet.
-func isPublic(address netip.Addr) bool {
-	return address.IsGlobalUnicast() && !address.IsPrivate() && !slices.ContainsFunc([]string{
-		"0.0.0.0/8", "100.64.0.0/10", "192.0.0.0/24", "198.18.0.0/15", "240.0.0.0/4",
-		"168.63.129.16/32", // Azure's services for its own machines
-		"::/96", "64:ff9b:1::/48", "2001::/32", "2002::/16", "fec0::/10",
-	}, func(special string) bool { return netip.MustParsePrefix(special).Contains(address) })
 }

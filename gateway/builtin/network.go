@@ -10,6 +10,8 @@ import (
 	"slices"
 	"strconv"
 	"time"
+
+	"github.com/airlock/airlock/gateway/internet"
 )
 
 // attemptTimeout is how long an address gets to answer when there is another to try.
@@ -87,7 +89,7 @@ func (n Network) dial(ctx context.Context, to netip.AddrPort, last bool) (net.Co
 }
 
 func (n Network) check(name string, to netip.AddrPort) error {
-	address, port := plain(to.Addr()), to.Port()
+	address, port := internet.Plain(to.Addr()), to.Port()
 	switch {
 	case slices.Contains(n.OwnPorts, port) && isThisMachine(address):
 		return fmt.Errorf("%s:%d is the gate itself", name, port)
@@ -95,7 +97,7 @@ func (n Network) check(name string, to netip.AddrPort) error {
 		return nil
 	case anyMatches(n.Blocked, name, address, port):
 		return fmt.Errorf("%s is in security.blocked_hosts", name)
-	case isLocalName(name) || !isPublic(address) || isThisMachine(address):
+	case isLocalName(name) || !internet.IsPublic(address) || isThisMachine(address):
 		return fmt.Errorf("%s is a local or private host, and is not in security.allowed_local", name)
 	}
 	return nil
