@@ -8,6 +8,8 @@ import (
 	"os"
 	"path/filepath"
 
+	"github.com/tailscale/hujson"
+
 	"github.com/airlock/airlock/app/atomicfile"
 )
 
@@ -29,6 +31,24 @@ func readIfThere(path string) ([]byte, error) {
 		return nil, nil
 	}
 	return data, err
+}
+
+// settingsAt returns a file that is only to be read, or nil if it is missing or does not parse.
+func settingsAt(path string) *document {
+	data, err := os.ReadFile(path)
+	if err != nil {
+		return nil
+	}
+	doc, _ := parseDocument(data)
+	return doc
+}
+
+// settingAt returns a member of such a file, or with no key all of it.
+func settingAt(path string, key ...string) *hujson.Value {
+	if doc := settingsAt(path); doc != nil {
+		return member(&doc.root, key...)
+	}
+	return nil
 }
 
 func (c Client) load() (*document, error) {

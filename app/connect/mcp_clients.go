@@ -56,9 +56,9 @@ func FindMCP(id string) (MCPClient, error) {
 	case "gemini":
 		m.path, m.bareVariables, m.urlIsSSE = c.path(), true, true
 		m.restricts = func(server string) bool {
-			settings := rootOf(c.path())
+			settings := settingAt(c.path())
 			return member(settings, "mcp", "allowed") != nil ||
-				mentions(server, member(settings, "mcp"), member(settings, "tools"), rootOf(filepath.Join(c.dir(), "mcp-server-enablement.json")))
+				mentions(server, member(settings, "mcp"), member(settings, "tools"), settingAt(filepath.Join(c.dir(), "mcp-server-enablement.json")))
 		}
 	case "copilot":
 		m.path, m.bareVariables = filepath.Join(c.dir(), "mcp-config.json"), true
@@ -70,22 +70,12 @@ func FindMCP(id string) (MCPClient, error) {
 }
 
 func claudeRestricts(c Client, statePath, server string) bool {
-	settings := rootOf(c.path())
+	settings := settingAt(c.path())
 	places := []*hujson.Value{member(settings, "permissions", "deny"), member(settings, "permissions", "ask"), member(settings, "hooks"), member(settings, "deniedMcpServers")}
-	for _, project := range membersOf(member(rootOf(statePath), "projects")) {
+	for _, project := range membersOf(settingAt(statePath, "projects")) {
 		places = append(places, member(&project.Value, "disabledMcpServers"))
 	}
 	return mentions(server, places...)
-}
-
-// rootOf returns nil for a file that is missing or broken.
-func rootOf(path string) *hujson.Value {
-	data, _ := os.ReadFile(path)
-	doc, err := parseDocument(data)
-	if err != nil {
-		return nil
-	}
-	return &doc.root
 }
 
 // mentions reports whether any of values names a server or one of its tools.

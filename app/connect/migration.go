@@ -9,6 +9,7 @@ import (
 	"io/fs"
 	"os"
 	"path/filepath"
+	"reflect"
 	"strings"
 
 	"github.com/aymanbagabas/go-udiff"
@@ -76,6 +77,13 @@ func (x *migration) servers() (map[string]entry, error) {
 		return nil, fmt.Errorf("cannot use %s: %w", x.path, err)
 	}
 	return servers, nil
+}
+
+// reads reports whether text says the same as an entry.
+func (x *migration) reads(name, text string, e entry) bool {
+	alone, _ := x.format.put(nil, name, text)
+	servers, err := x.format.list(alone)
+	return err == nil && reflect.DeepEqual(servers[name], e)
 }
 
 func (x *migration) readGate() error {
@@ -164,4 +172,13 @@ func (x *migration) change(backup string) Change {
 	diff, _ := udiff.ToUnified(path, path, x.gateWas.yaml, udiff.Lines(x.gateWas.yaml, x.gate.yaml), 0)
 	change.Diff += strings.ReplaceAll(diff, "\r\n", "\n")
 	return change
+}
+
+func inTurn(steps ...func() error) error {
+	for _, step := range steps {
+		if err := step(); err != nil {
+			return err
+		}
+	}
+	return nil
 }

@@ -6,16 +6,11 @@ import (
 	"fmt"
 	"maps"
 	"os"
-	"reflect"
 	"slices"
 	"strings"
-	"time"
 
 	"github.com/airlock/airlock/app/config"
 )
-
-// relayName is the server name by which a hook knows a call that is on its way to the gate.
-const relayName = "airlock"
 
 // Move puts the client's MCP servers behind the gate whose config is at configPath,
 // and one entry for the gate in their place. The notes name each one that stays.
@@ -95,7 +90,7 @@ func (x *migration) noteProjectServers() {
 	if x.ID != "claude-code" {
 		return
 	}
-	for _, project := range membersOf(member(rootOf(x.path), "projects")) {
+	for _, project := range membersOf(settingAt(x.path, "projects")) {
 		for _, server := range membersOf(member(&project.Value, jsonServersKey)) {
 			x.note("The MCP server %q stays where it is: it belongs to the project %s alone.", textOf(&server.Name), textOf(&project.Name))
 		}
@@ -123,65 +118,6 @@ func (x *migration) move(name string, e entry, agent string) error {
 	x.file, x.gate, x.ledger.Servers[name] = file, gate, movedServer{text, agent, p, lines}
 	x.summary = append(x.summary, "- "+name+": "+p.String())
 	return nil
-}
-
-// isRelayFor reports whether an entry runs `airlock mcp` for the agent, on a gate of this machine.
-func (x *migration) isRelayFor(e entry, agent string) bool {
-	env, _ := e["env"].(map[string]any)
-	args := x.relayArgs(agent)
-	return env["AIRLOCK_URL"] == nil && slices.Contains([]string{fmt.Sprint(args), fmt.Sprint(args[1:])}, fmt.Sprint(e["args"]))
-}
-
-// relayArgs name the config unless it is the home's, since the relay may have to start the gate.
-func (x *migration) relayArgs(agent string) []string {
-	args := []string{"mcp", "--agent", agent}
-	if x.ledger.ConfigPath != x.home.Config() {
-		args = append(args, "--config", x.ledger.ConfigPath)
-	}
-	return args
-}
-
-// putRelay adds the entry for the gate, or brings the present one up to date.
-func (x *migration) putRelay(present entry, isFirst bool, i Invocation, agent string) error {
-	relay := entry{}
-	maps.Copy(relay, x.required)
-	maps.Copy(relay, present)
-	env := map[string]any{}
-	if own, ok := present["env"].(map[string]any); ok {
-		maps.Copy(env, own)
-	}
-	env["AIRLOCK_HOME"] = i.Home
-	relay["command"], relay["args"], relay["env"] = i.Program, x.relayArgs(agent), env
-	if x.timeoutKey != "" {
-		relay[x.timeoutKey] = int64((i.Deadline + time.Minute) / x.timeoutUnit)
-	}
-	text, err := x.format.encode(relayName, relay)
-	if err != nil {
-		return err
-	}
-	if present != nil {
-		file, was, err := x.format.take(x.file, relayName)
-		if err != nil {
-			return err
-		}
-		if isFirst {
-			x.ledger.OwnRelay = was
-		}
-		if x.reads(relayName, text, present) {
-			return nil
-		}
-		x.file = file
-	}
-	x.summary = append(x.summary, "+ "+relayName+": "+i.Program+" "+strings.Join(x.relayArgs(agent), " "))
-	x.file, err = x.format.put(x.file, relayName, text)
-	return err
-}
-
-// reads reports whether text says the same as an entry.
-func (x *migration) reads(name, text string, e entry) bool {
-	alone, _ := x.format.put(nil, name, text)
-	servers, err := x.format.list(alone)
-	return err == nil && reflect.DeepEqual(servers[name], e)
 }
 
 func (x *migration) checkAgent(agent string, moved []string) error {
@@ -222,13 +158,4 @@ func (x *migration) saveMove(isFirst bool) (Change, error) {
 	}
 	x.ledger.Written = digestOf(x.file)
 	return x.change(backup), inTurn(x.saveLedger, x.saveSecrets, x.saveConfig, x.saveFile)
-}
-
-func inTurn(steps ...func() error) error {
-	for _, step := range steps {
-		if err := step(); err != nil {
-			return err
-		}
-	}
-	return nil
 }

@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"fmt"
 	"maps"
-	"os"
 	"slices"
 	"strings"
 
@@ -58,23 +57,6 @@ func (x *migration) restore(name string, present entry) (err error) {
 		if !strings.Contains(x.gateWas.secrets, line) {
 			x.note("%s has %q back as it was, without your change to %s in %s.", x.Name, name, variable, x.home.Secrets())
 		}
-	}
-	return err
-}
-
-func (x *migration) takeRelay(present bool) (err error) {
-	if present && x.ledger.OwnRelay == "" {
-		x.summary = append(x.summary, "- "+relayName)
-	}
-	if original, err := os.ReadFile(x.ledger.Original); err == nil && x.ledger.Written == digestOf(x.fileWas) {
-		x.file = original
-		return nil
-	}
-	if present {
-		x.file, _, err = x.format.take(x.file, relayName)
-	}
-	if err == nil && present && x.ledger.OwnRelay != "" {
-		x.file, err = x.format.put(x.file, relayName, x.ledger.OwnRelay)
 	}
 	return err
 }

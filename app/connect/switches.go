@@ -6,28 +6,9 @@ import (
 	"path/filepath"
 	"runtime"
 	"slices"
-
-	"github.com/tailscale/hujson"
 )
 
 // Relative paths below are those of the project that doctor is run in.
-
-// settingsAt returns a file that may hold a switch, or nil.
-func settingsAt(path string) *document {
-	data, err := os.ReadFile(path)
-	if err != nil {
-		return nil
-	}
-	doc, _ := parseDocument(data)
-	return doc
-}
-
-func settingAt(path string, key ...string) *hujson.Value {
-	if doc := settingsAt(path); doc != nil {
-		return member(&doc.root, key...)
-	}
-	return nil
-}
 
 func switchOff(path, setting string) Problem {
 	path, _ = filepath.Abs(path)

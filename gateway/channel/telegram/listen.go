@@ -11,6 +11,7 @@ import (
 	"github.com/go-json-experiment/json"
 
 	"github.com/airlock/airlock/gateway/channel"
+	"github.com/airlock/airlock/gateway/internal/wait"
 )
 
 const (
@@ -67,9 +68,9 @@ func (b *bot) Listen(ctx context.Context) error {
 		_ = json.Unmarshal(saved, &at) // without it, replies are only heard twice
 	}
 	// The first poll does not wait, so that the health is known at once.
-	for wait := 0; ; wait = pollSeconds {
+	for seconds := 0; ; seconds = pollSeconds {
 		began := time.Now()
-		updates, err := b.poll(ctx, at, wait)
+		updates, err := b.poll(ctx, at, seconds)
 		if err != nil {
 			return err
 		}
@@ -83,11 +84,8 @@ func (b *bot) Listen(ctx context.Context) error {
 			if err := b.desk.Remember(ctx, "offset", saved); err != nil {
 				return err
 			}
-		} else if wait > 0 {
-			select { // in case a proxy answers every poll at once
-			case <-ctx.Done():
-			case <-time.After(time.Second - time.Since(began)):
-			}
+		} else if seconds > 0 {
+			wait.Sleep(ctx, time.Second-time.Since(began)) // in case a proxy answers every poll at once
 		}
 	}
 }
