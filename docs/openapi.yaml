@@ -486,6 +486,7 @@ components:
       properties:
         lines: {type: array, items: {type: string}}
         whole: {type: boolean}
+        masked: {type: boolean}
     Approvals:
       type: object
       additionalProperties: false

@@ -341,8 +341,8 @@ func TestBriefIsWholeOnlyIfNothingIsHidden(t *testing.T) {
 		`{"a":"` + strings.Repeat("x", 300) + `"}`: "part|a: " + strings.Repeat("x", 276) + "…",
 	} {
 		brief := briefOf(gateway.Call{Args: []byte(args)}, gateway.Redactor{})
-		if got := strings.Join(append([]string{map[bool]string{true: "whole", false: "part"}[brief.Whole]}, brief.Lines...), "|"); got != want {
-			t.Errorf("%s: %s", args, got)
+		if got := strings.Join(append([]string{map[bool]string{true: "whole", false: "part"}[brief.Whole]}, brief.Lines...), "|"); got != want || brief.Masked != strings.Contains(want, gateway.Mask) {
+			t.Errorf("%s: %s, masked %t", args, got, brief.Masked)
 		}
 	}
 }

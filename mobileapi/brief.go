@@ -17,7 +17,8 @@ const (
 
 func briefOf(call gateway.Call, redactor gateway.Redactor) Brief {
 	excerpt, cut := redactor.Excerpt(call.Args)
-	brief := Brief{Whole: !cut && !bytes.Contains(excerpt, []byte(gateway.Mask))}
+	masked := cut || bytes.Contains(excerpt, []byte(gateway.Mask))
+	brief := Brief{Whole: !masked, Masked: masked}
 	room := briefChars
 	add := func(line string) {
 		if len(brief.Lines) == briefLines || room <= 0 {

@@ -114,6 +114,8 @@ type Brief struct {
 	Lines []string `json:"lines"`
 	// Whole reports that nothing was cut or masked. Without it, offer no Approve.
 	Whole bool `json:"whole"`
+	// Masked reports that the call may have a secret, which Why may quote. Show Rule instead.
+	Masked bool `json:"masked,omitzero"`
 }
 
 // Approvals answers GET /mobile/approvals and GET /mobile/approvals/history.

@@ -66,7 +66,11 @@ func origin(request *link.Request) string {
 // Why is the reason that policy held request, in at most columns. It may quote
 // the call, and unlike the brief it comes with its secrets.
 func Why(request *link.Request, columns int) string {
-	return Cut(gateway.VisibleLine(gateway.RedactText(request.Why)), columns)
+	why := request.Why
+	if request.Brief.Masked { // a quotation lacks the name that gave the secret away
+		why = "rule " + request.Rule
+	}
+	return Cut(gateway.VisibleLine(gateway.RedactText(why)), columns)
 }
 
 // Waiting is a sentence, without its full stop, for a queue of count requests.

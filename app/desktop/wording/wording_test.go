@@ -79,6 +79,14 @@ func TestWhyMasksSecrets(t *testing.T) {
 	}
 }
 
+func TestWhyQuotesNothingBesideAMask(t *testing.T) {
+	asked := request(false, "token: "+gateway.Mask)
+	asked.Rule, asked.Why, asked.Brief.Masked = "known-account", "the rule could not be evaluated: no such key: hunter2pass", true
+	if got := Why(asked, 80); got != "rule known-account" {
+		t.Errorf("got %q", got)
+	}
+}
+
 func TestTimeLeft(t *testing.T) {
 	now := time.Date(2030, 5, 6, 9, 0, 0, 0, time.UTC)
 	for left, want := range map[time.Duration][3]string{

@@ -65,6 +65,7 @@ export interface Scope {
 export interface Brief {
   lines: string[];
   whole: boolean;
+  masked?: boolean;
 }
 
 export interface Approvals {
