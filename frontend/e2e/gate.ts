@@ -52,6 +52,7 @@ export interface HookCall {
   input: object | string;
   agent?: string;
   session_id?: string;
+  cwd?: string;
   reason?: string;
 }
 

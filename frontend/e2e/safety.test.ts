@@ -1,4 +1,6 @@
+import type { Locator } from "playwright-core";
 import { expect } from "vitest";
+import { phoneSize, windowSize } from "./browser";
 import { type Dashboard, decideElsewhere, hold, holdDeploy, test } from "./dashboard";
 import type { Gate } from "./gate";
 
@@ -61,6 +63,27 @@ test("a long argument says that there is more, and scrolls to its very end", asy
     .toEqual(["the last line"]);
 });
 
+/** Whether nothing covers or clips the middle of an element. */
+function inView(target: Locator) {
+  return target.evaluate((element) => {
+    const { x, y, width, height } = element.getBoundingClientRect();
+    return element.contains(document.elementFromPoint(x + width / 2, y + height / 2));
+  });
+}
+
+test("a long folder does not push the session out of view", async ({ gate, ui }) => {
+  await gate.hook({ tool: "cloud/deploy", input: {}, session_id: "s-1", cwd: "/deep".repeat(800) });
+  await ui.shows("s-1");
+  expect(await inView(ui.card.getByText("s-1", { exact: true }))).toBe(true);
+});
+
+test("a long grant is shown from its start, and its button comes after its end", async ({ gate, ui }) => {
+  await hold(gate, Array.from({ length: 15 }, (_, i) => `tool${i}`).join("; "));
+  await ui.button("Stop asking…").click();
+  expect(await inView(ui.card.locator(".scope li").first())).toBe(true);
+  expect(await inView(ui.button("Approve and grant"))).toBe(false);
+});
+
 /** Opens the dashboard with its timers stopped, so that a test decides how much time passes. */
 async function openStopped(gate: Gate, ui: Dashboard) {
   await ui.page.clock.install({ time: 0 });
@@ -112,6 +135,23 @@ test("a key or click that was not meant for the card does not approve it", async
   await ui.shows("second");
   await ui.press("a", "d", "Enter");
   await expect.poll(() => decisions).toEqual(["approved", "denied"]);
+});
+
+test("a key does not approve a card that the list covers", async ({ gate, blank: ui }) => {
+  await ui.page.setViewportSize(phoneSize);
+  const decisions = await openStopped(gate, ui);
+  const call = await holdDeploy(gate, "covered");
+  await ui.button("1 of 1 waiting").click();
+  await ui.page.clock.runFor(600);
+  await ui.press("a");
+  await ui.sees(/^(Not approved|Approved$)/, ui.page.getByRole("status"));
+  expect(decisions).toEqual([]);
+
+  await ui.page.setViewportSize(windowSize);
+  await ui.page.locator(".queue:not(.listing)").waitFor();
+  await ui.page.clock.runFor(600);
+  await ui.press("a");
+  expect((await call.answer()).decision).toBe("allow");
 });
 
 test("cards stay put under the pointer and the selection, and count down by the gate's clock", async ({

@@ -157,4 +157,12 @@ test("notifications are masked, merge in a burst and are taken back; the sound p
   expect(await ui.page.title()).toBe("(4) Airlock");
   for (const request of await gate.pending()) await gate.decide(request, "denied");
   await expect.poll(open).toEqual([]);
+
+  // A request that came while the page was offline is news too.
+  await ui.page.route("**/stream?*", (route) => route.abort());
+  await gate.stop();
+  await gate.serve();
+  await holdDeploy(gate, "meanwhile");
+  await ui.page.unrouteAll();
+  await expect.poll(open).toEqual([expect.stringContaining("meanwhile")]);
 });

@@ -2,7 +2,7 @@ import { saveAs, send } from "./host";
 import type { Error as Failure } from "./wire";
 
 /** A refusal by the gate, or with status 0 a failure to reach it. */
-export class ApiError extends Error {
+class ApiError extends Error {
   constructor(
     message: string,
     readonly status: number,

@@ -15,13 +15,8 @@ export function setGateTime(now: string) {
   gateAhead = Date.parse(now) - Date.now();
 }
 
-/** The time on the gate's clock. */
-export function gateTime() {
-  return Date.now() + gateAhead;
-}
-
-/** Like gateTime, and draws the calling component again every second. */
+/** The time on the gate's clock. It draws the calling component again every second. */
 export function tickingTime() {
   void tick.value;
-  return gateTime();
+  return Date.now() + gateAhead;
 }

@@ -7,7 +7,7 @@ import { beginPairing } from "../phone/Pairing";
 import { clearPushes, startWorker } from "../phone/push";
 import { announce, withdraw } from "../queue/alerts";
 import { restartGuard } from "../queue/guard";
-import { listing } from "../queue/QueueView";
+import { listing } from "../queue/listing";
 import { idsOf, queue } from "../queue/queue";
 import { detectFirstRun } from "../setup/Welcome";
 import { signInFromAddress, signInProblem } from "./session";
@@ -36,12 +36,13 @@ function followAddress() {
 
 const listener: Listener = {
   snapshot(requests) {
-    queue.reconcile(requests);
+    const newcomers = queue.reconcile(requests);
+    announce(newcomers, requests.length, review);
     detectFirstRun().catch(() => {}); // the plain empty queue will do
   },
   held(request) {
     queue.add(request);
-    announce(request, queue.pending.value.length, review);
+    announce([request], queue.pending.value.length, review);
   },
   resolved: (message) => queue.end([message.id ?? ""], message),
 };

@@ -23,9 +23,9 @@ export function Facts({ facts }: { facts: Record<string, string | undefined> }) 
   );
 }
 
-/** Where a call comes from. */
+/** Where a call comes from. The agent chooses the folder, so that is last: a long one pushes nothing out of view. */
 export function originOf({ project, dir, session, tool }: Approval) {
-  return { Project: project, Folder: dir === project ? "" : dir, Tool: tool, Session: session };
+  return { Project: project, Tool: tool, Session: session, Folder: dir === project ? "" : dir };
 }
 
 const mostCauses = 3;

@@ -25,7 +25,7 @@ interface Props {
   onChange: (allowance: Allowance) => void;
 }
 
-/** The choices for a grant, and in full what it would cover. */
+/** The choices for a grant, and in full what it would cover. The choices take the focus, so they come first. */
 export function GrantTerms({ subject, allowance, onChange }: Props) {
   const group = useId();
   const focus = useFocus<HTMLInputElement>();
@@ -36,22 +36,6 @@ export function GrantTerms({ subject, allowance, onChange }: Props) {
   const where = subject.project ? `in ${subject.project}` : "outside any project";
   return (
     <div class="grant-terms">
-      <div class="scope">
-        <p>
-          Stop asking when{" "}
-          <strong>
-            <Text>{subject.agentId}</Text>
-          </strong>{" "}
-          works <Text>{anyProject ? "in any project" : where}</Text>, {chosen?.words}, about:
-        </p>
-        <ul>
-          {subject.offer.map(({ label }) => (
-            <li key={label}>
-              <Text>{label}</Text>
-            </li>
-          ))}
-        </ul>
-      </div>
       <div class="choices">
         <div class="segments" role="radiogroup" aria-label="How long">
           {terms
@@ -77,6 +61,22 @@ export function GrantTerms({ subject, allowance, onChange }: Props) {
           />
           Any project
         </label>
+      </div>
+      <div class="scope">
+        <p>
+          Stop asking when{" "}
+          <strong>
+            <Text>{subject.agentId}</Text>
+          </strong>{" "}
+          works <Text>{anyProject ? "in any project" : where}</Text>, {chosen?.words}, about:
+        </p>
+        <ul>
+          {subject.offer.map(({ label }) => (
+            <li key={label}>
+              <Text>{label}</Text>
+            </li>
+          ))}
+        </ul>
       </div>
     </div>
   );

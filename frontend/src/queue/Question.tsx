@@ -39,7 +39,7 @@ export function QuestionAnswers({ card, choices, decline }: { card: Card; choice
   return (
     <div class="deny-form">
       {hasChoices ? (
-        <fieldset class="choices" aria-label="Your answer">
+        <fieldset class="answers" aria-label="Your answer">
           {choices.map((choice) => (
             <label key={choice}>
               <input type="radio" name="answer" checked={answer === choice} onChange={() => write(choice)} />

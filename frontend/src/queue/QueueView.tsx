@@ -1,4 +1,3 @@
-import { signal } from "@preact/signals";
 import { useLayoutEffect } from "preact/hooks";
 import { headlineOf, titleOf } from "../call/summary";
 import { visibleLine } from "../call/visible";
@@ -9,11 +8,9 @@ import { Batch } from "./Batch";
 import { restartGuard } from "./guard";
 import { Idle } from "./Idle";
 import { List } from "./List";
+import { listing } from "./listing";
 import { idsOf, queue } from "./queue";
 import { RequestCard } from "./RequestCard";
-
-/** A narrow screen has room for the list or for a card. */
-export const listing = signal(false);
 
 function showList(show: boolean) {
   listing.value = show;

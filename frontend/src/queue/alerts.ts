@@ -20,11 +20,13 @@ export async function setNotifying(on: boolean) {
     throw new Error("This browser blocks notifications from this site. Allow them in its settings.");
 }
 
-/** Tells of a new request. `review` shows a request, or with "" the queue. */
-export function announce(request: Approval, waiting: number, review: (id: string) => void) {
+/** Tells of new requests. `review` shows a request, or with "" the queue. */
+export function announce(requests: Approval[], waiting: number, review: (id: string) => void) {
+  const [request] = requests;
+  if (!request) return;
   if (sounding.value) chime();
   if (!notifying.value || !canNotify || document.hasFocus()) return;
-  const burst = open.size >= mostNotifications || open.has(summaryTag);
+  const burst = requests.length > 1 || open.size >= mostNotifications || open.has(summaryTag);
   const tag = burst ? summaryTag : request.id;
   // The summary replaces the one before it by its tag.
   if (burst) for (const other of open.keys()) if (other !== tag) close(other);

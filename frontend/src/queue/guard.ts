@@ -3,6 +3,7 @@ import { signal } from "@preact/signals";
 import { useLayoutEffect } from "preact/hooks";
 import { isTyping } from "../ui/keys";
 import { toast } from "../ui/toast";
+import { listing } from "./listing";
 
 const guardTime = 500;
 
@@ -44,7 +45,8 @@ export function useGuard(...shown: unknown[]) {
 /** Wraps an approval for a key. */
 export function guarded(approve: () => unknown) {
   return () => {
-    if (sight.open.value && aim.open.value) approve();
+    if (listing.value) toast("Not approved: open the request first.");
+    else if (sight.open.value && aim.open.value) approve();
     else toast("Not approved: that was too soon. Look, then press again.");
   };
 }

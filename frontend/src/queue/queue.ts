@@ -39,13 +39,15 @@ export class Queue {
     this.selectedId.value = "";
   }
 
-  /** Takes the gate's list of all that is pending. */
+  /** Takes the gate's list of all that is pending, and returns those that are new. */
   reconcile(requests: Approval[]) {
     const current = new Set(requests.map((request) => request.id));
     const known = new Set(idsOf(this.cards.value));
     const gone = [...known].filter((id) => !current.has(id));
     this.end(gone, {});
-    this.append(requests.filter((request) => !known.has(request.id)));
+    const newcomers = requests.filter((request) => !known.has(request.id));
+    this.append(newcomers);
+    return newcomers;
   }
 
   add(request: Approval) {

@@ -43,6 +43,11 @@ export function Clients() {
   return (
     <>
       <Loaded from={setup}>{list}</Loaded>
+      <p class="muted">
+        Connecting adds a hook to the agent's settings, which gates its own tools and its MCP calls. In a terminal,{" "}
+        <code>airlock connect</code> also moves its MCP servers behind the gate, and <code>airlock disconnect</code>{" "}
+        undoes both.
+      </p>
       {made && (
         <Dialog title={`${made.name} is connected`} onClose={() => setMade(undefined)}>
           {made.note && (

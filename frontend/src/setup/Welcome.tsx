@@ -33,9 +33,6 @@ export function Welcome() {
     >
       <Section title="1. Connect a coding agent">
         <Clients />
-        <p class="muted">
-          Connecting adds a hook to the agent's settings. <code>airlock disconnect</code> takes it out.
-        </p>
       </Section>
       <Section title="2. Try it">
         <ul class="items">

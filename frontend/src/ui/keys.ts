@@ -15,7 +15,7 @@ function shortcutOf(event: KeyboardEvent) {
   return command || event.altKey || isTyping(event) ? "" : event.key;
 }
 
-const repeatable = ["j", "k", "ArrowDown", "ArrowUp"];
+const repeatable = ["j", "k"];
 
 /** Binds keys while the component is on screen. Only those that move act again when held down. */
 export function useKeys(shortcuts: Record<string, (() => unknown) | false | undefined>) {
