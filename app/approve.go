@@ -1,7 +1,6 @@
 package app
 
 import (
-	"errors"
 	"fmt"
 	"slices"
 	"strings"
@@ -131,7 +130,7 @@ func decide(cmd *cobra.Command, client *mobileapi.Client, name string, decision 
 	}
 	decision.Surface = "cli"
 	result, err := client.Decide(cmd.Context(), request.ID, decision)
-	if failure, ok := errors.AsType[*mobileapi.Error](err); ok && failure.Code == "not_found" {
+	if failedWith(err, "not_found") {
 		return fmt.Errorf("no request has the code or id %q; airlock pending lists them", name)
 	} else if err != nil {
 		return err

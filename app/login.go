@@ -51,12 +51,21 @@ func approverCommand(cmd *cobra.Command, run func(*cobra.Command, *mobileapi.Cli
 	return cmd
 }
 
-const howToSignIn = "run airlock login with a token from: airlock token create --admin"
+const (
+	exportToken = "export AIRLOCK_ADMIN_TOKEN=$(airlock token create --admin)  # in a shell that starts no agent"
+	howToSignIn = "\nSign in with:\n  airlock token create --admin | airlock login\nor, where there is no keychain:\n  " + exportToken
+)
+
+// failedWith reports whether err is the approver API's, with that code.
+func failedWith(err error, code string) bool {
+	failure, ok := errors.AsType[*mobileapi.Error](err)
+	return ok && failure.Code == code
+}
 
 // explainRefusal is for a command that did send a token.
 func explainRefusal(err error) error {
-	if failure, ok := errors.AsType[*mobileapi.Error](err); ok && failure.Code == "unauthorized" {
-		return fmt.Errorf("%w, and this one is mistyped, revoked or another gate's; %s", err, howToSignIn)
+	if failedWith(err, "unauthorized") {
+		return fmt.Errorf("%w, and this one is mistyped, revoked or another gate's%s", err, howToSignIn)
 	}
 	return err
 }
@@ -74,7 +83,7 @@ func signedIn(cmd *cobra.Command) (*mobileapi.Client, error) {
 	text, err := keychain.Get(keychainService, h.Dir)
 	// A saved token goes only to the gate that it is for.
 	if err != nil || json.Unmarshal([]byte(text), &saved) != nil || address != "" && address != saved.URL {
-		return nil, errors.New("not signed in to this gate; set AIRLOCK_ADMIN_TOKEN, or " + howToSignIn)
+		return nil, errors.New("not signed in to this gate" + howToSignIn)
 	}
 	return saved.client()
 }
@@ -120,7 +129,7 @@ for the other approver commands.`,
 }
 
 func noKeychain(err error) error {
-	return fmt.Errorf("there is no keychain to keep the token in (%w); set AIRLOCK_ADMIN_TOKEN in a shell that runs no agent", err)
+	return fmt.Errorf("there is no keychain to keep the token in (%w)\nUse this instead:\n  %s", err, exportToken)
 }
 
 // verify checks the token, after exchanging it for one if it is a link.
@@ -167,7 +176,7 @@ func logoutCommand() *cobra.Command {
 				return err
 			}
 			if err := keychain.Delete(keychainService, h.Dir); err != nil && !errors.Is(err, keychain.ErrNotFound) {
-				return err
+				return fmt.Errorf("cannot reach the keychain, so nothing was removed: %w", err)
 			}
 			say(cmd, "Signed out. The token itself works until it is revoked.")
 			return nil

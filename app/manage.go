@@ -49,7 +49,7 @@ func devicesCommand() *cobra.Command {
 			return err
 		}
 		if !slices.ContainsFunc(devices, func(d mobileapi.Device) bool { return d.ID == id }) {
-			return fmt.Errorf("no device has the id %q", id)
+			return &mobileapi.Error{Code: "not_found"}
 		}
 		return client.RevokeDevice(ctx, id)
 	}))
@@ -70,7 +70,9 @@ func listCommand[T any](name, short string, fetch func(*mobileapi.Client, contex
 func revokeCommand(what string, revoke func(*mobileapi.Client, context.Context, string) error) *cobra.Command {
 	return approverCommand(&cobra.Command{Use: "revoke ID", Short: "Revoke a " + what, Args: cobra.ExactArgs(1)},
 		func(cmd *cobra.Command, client *mobileapi.Client, args []string) error {
-			if err := revoke(client, cmd.Context(), args[0]); err != nil {
+			if err := revoke(client, cmd.Context(), args[0]); failedWith(err, "not_found") {
+				return fmt.Errorf("no %s has the id %q; airlock %[1]ss lists them", what, args[0])
+			} else if err != nil {
 				return fmt.Errorf("revoke the %s: %w", what, err)
 			}
 			say(cmd, "Revoked %s.", args[0])

@@ -115,6 +115,18 @@ func loadConfig(cmd *cobra.Command) (*config.Config, error) {
 	return config.Load(configFlag(cmd), h)
 }
 
+func runningGate() (home.Home, home.Gate, error) {
+	h, err := home.Find()
+	if err != nil {
+		return h, home.Gate{}, err
+	}
+	gate, running := h.Running()
+	if !running {
+		err = fmt.Errorf("no gate is running in %s; open the app, or run airlock serve", h.Dir)
+	}
+	return h, gate, err
+}
+
 // untilInterrupted returns a context that ends on the first Ctrl-C or SIGTERM.
 // A second one kills the process.
 func untilInterrupted(cmd *cobra.Command) (context.Context, context.CancelFunc) {

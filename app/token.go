@@ -3,7 +3,6 @@ package app
 import (
 	"cmp"
 	"errors"
-	"fmt"
 
 	"github.com/spf13/cobra"
 
@@ -11,7 +10,6 @@ import (
 	"github.com/airlock/airlock/app/server"
 	"github.com/airlock/airlock/gateway"
 	"github.com/airlock/airlock/gateway/token"
-	"github.com/airlock/airlock/mobileapi"
 )
 
 func tokenCommand() *cobra.Command {
@@ -92,49 +90,4 @@ func withTokens(cmd *cobra.Command, change func(*token.Keyring) error) error {
 		return err
 	}
 	return server.WithTokens(cmd.Context(), h, configFlag(cmd), change)
-}
-
-func linkCommand() *cobra.Command {
-	return &cobra.Command{
-		Use:   "link",
-		Short: "Print a one-time link that signs a browser or an app in",
-		Args:  cobra.NoArgs,
-		RunE: func(cmd *cobra.Command, _ []string) error {
-			h, gate, err := runningGate()
-			if err != nil {
-				return err
-			}
-			if gate.DashboardURL == "" {
-				return fmt.Errorf("the dashboard is switched off in %s", gate.ConfigPath)
-			}
-			return printLink(cmd, h, gate.DashboardURL)
-		},
-	}
-}
-
-func runningGate() (home.Home, home.Gate, error) {
-	h, err := home.Find()
-	if err != nil {
-		return h, home.Gate{}, err
-	}
-	gate, running := h.Running()
-	if !running {
-		err = fmt.Errorf("no gate is running in %s; open the app, or run airlock serve", h.Dir)
-	}
-	return h, gate, err
-}
-
-func printLink(cmd *cobra.Command, h home.Home, dashboard string) error {
-	return server.WithTokens(cmd.Context(), h, configFlag(cmd), func(tokens *token.Keyring) error {
-		_, code, err := tokens.Issue(cmd.Context(), token.Token{Role: token.Link}, server.Owner())
-		if err == nil {
-			sayLink(cmd, dashboard, code)
-		}
-		return err
-	})
-}
-
-func sayLink(cmd *cobra.Command, dashboard, code string) {
-	remark(cmd, "Open the dashboard with this link. It works once, for five minutes.")
-	say(cmd, "%s", mobileapi.LinkURL(dashboard, code))
 }
