@@ -136,7 +136,9 @@ func (g *Gate) saveNew(held *hold, req *Request) error {
 	if req.Status == Pending {
 		change.Records = []Record{g.settings.Load().verdictRecord(RecordHeld, req.ID, req.Call, req.Verdict)}
 	}
-	if err := g.journal.commit(change); err != nil {
+	done := g.inSingleFile()
+	err := g.journal.commit(change)
+	if done(); err != nil {
 		g.queue.leave(held)
 		return unrecorded(err)
 	}

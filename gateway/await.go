@@ -33,7 +33,7 @@ func (g *Gate) await(ctx context.Context, held *hold, o options) (*ApprovedComma
 func (g *Gate) conclude(ctx context.Context, held *hold) (command *ApprovedCommand, err error) {
 	held.mu.Lock()
 	defer held.mu.Unlock()
-	defer held.hasCaller.Store(false)
+	defer g.queue.setHasCaller(held, false)
 	for {
 		g.expire(held)
 		switch req := held.request(); {

@@ -33,14 +33,15 @@ type Subscription struct {
 	ready chan struct{}
 
 	mu      sync.Mutex // guards the rest
-	backlog []Event
+	backlog []*Event   // shared with the other subscriptions
 	bytes   int
 	ended   bool
 }
 
 // Subscribe returns the pending requests, oldest first, and a subscription to
-// every change after that. Close it when done.
-func (g *Gate) Subscribe() ([]Request, *Subscription) {
+// every change after that. The requests are shared, so do not change them.
+// Close the subscription when done.
+func (g *Gate) Subscribe() ([]*Request, *Subscription) {
 	q := g.queue
 	sub := &Subscription{queue: q, ready: make(chan struct{}, 1)}
 	q.mu.Lock()
@@ -61,10 +62,14 @@ func (s *Subscription) Ready() <-chan struct{} { return s.ready }
 // subscription has ended.
 func (s *Subscription) Take() ([]Event, bool) {
 	s.mu.Lock()
-	defer s.mu.Unlock()
-	events := s.backlog
+	backlog, live := s.backlog, !s.ended
 	s.backlog, s.bytes = nil, 0
-	return events, !s.ended
+	s.mu.Unlock()
+	events := make([]Event, len(backlog))
+	for i, event := range backlog {
+		events[i] = *event
+	}
+	return events, live
 }
 
 // Close ends the subscription.
@@ -90,7 +95,7 @@ func (s *Subscription) wake() {
 }
 
 // push reports whether the subscriber is keeping up.
-func (s *Subscription) push(event Event) bool {
+func (s *Subscription) push(event *Event) bool {
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	s.backlog = append(s.backlog, event)
@@ -110,7 +115,7 @@ func (q *queue) publish(event Event) {
 func (q *queue) publishLocked(event Event) {
 	event.Pending = q.pending
 	for sub := range q.subscriptions {
-		if !sub.push(event) {
+		if !sub.push(&event) {
 			delete(q.subscriptions, sub)
 			sub.end()
 		}

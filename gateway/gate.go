@@ -84,6 +84,7 @@ type Gate struct {
 	controls     sync.Mutex // held to change paused or grants; guards pauseUnsaved
 	pauseUnsaved bool
 	queue        *queue
+	singleFile   chan struct{}
 	unsaved      sync.Map // by request id, what owe was given
 
 	closing context.Context
@@ -94,14 +95,15 @@ type Gate struct {
 // New returns a running gate, with the requests that the store still has open.
 func New(ctx context.Context, config Config) (*Gate, error) {
 	g := &Gate{
-		name:     cmp.Or(config.Name, newID()),
-		instance: newID(),
-		sole:     config.Sole || config.Store == nil,
-		backend:  config.Backend,
-		observer: config.Observe,
-		store:    config.Store,
-		log:      cmp.Or(config.Logger, slog.Default()),
-		queue:    newQueue(),
+		name:       cmp.Or(config.Name, newID()),
+		instance:   newID(),
+		sole:       config.Sole || config.Store == nil,
+		backend:    config.Backend,
+		observer:   config.Observe,
+		store:      config.Store,
+		log:        cmp.Or(config.Logger, slog.Default()),
+		queue:      newQueue(),
+		singleFile: make(chan struct{}, 1),
 	}
 	if g.store == nil {
 		g.store = NewMemoryStore()

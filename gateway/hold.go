@@ -67,7 +67,7 @@ func (g *Gate) adopt(ctx context.Context, held *hold) error {
 			err = g.setCaller(held, g.instance)
 		}
 		if !errors.Is(err, errStale) {
-			held.hasCaller.Store(err == nil)
+			g.queue.setHasCaller(held, err == nil)
 			return err
 		}
 	}
@@ -79,6 +79,13 @@ func (g *Gate) expireNow(held *hold) {
 	if g.closing.Err() == nil {
 		g.expire(held)
 	}
+}
+
+// inSingleFile lets one of a burst of new or ending requests at a time ask for the
+// journal, so that a decision or an allowed call never waits behind thousands.
+func (g *Gate) inSingleFile() (done func()) {
+	g.singleFile <- struct{}{}
+	return func() { <-g.singleFile }
 }
 
 // The functions below change a request's state. Their callers hold held.mu.
@@ -128,6 +135,7 @@ func (g *Gate) setCaller(held *hold, instance string) error {
 // the store fails: a full disk must not keep a request open. It has no effect if
 // another gate has just changed the request.
 func (g *Gate) refuse(held *hold, next *Request, record Record) {
+	defer g.inSingleFile()()
 	if err := g.save(held, next, Change{Records: []Record{record}}); err != nil && !errors.Is(err, errStale) {
 		g.warn("record the end of a request", err)
 		g.owe(held.id, func() error { return g.journal.commit(Change{Request: next, Records: []Record{record}}) })

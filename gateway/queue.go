@@ -24,6 +24,7 @@ type queue struct {
 	perAgent      map[string]int
 	bytes         int
 	pending       int
+	callers       map[*hold]struct{}
 	subscriptions map[*Subscription]struct{} // nil once closed
 }
 
@@ -32,6 +33,7 @@ func newQueue() *queue {
 		holds:         map[string]*hold{},
 		twins:         map[string][]*hold{},
 		perAgent:      map[string]int{},
+		callers:       map[*hold]struct{}{},
 		subscriptions: map[*Subscription]struct{}{},
 	}
 }
@@ -56,6 +58,7 @@ func (q *queue) enter(held *hold, isNew bool) error {
 	q.twins[held.fingerprint] = append(q.twins[held.fingerprint], held)
 	q.perAgent[held.agent]++
 	q.bytes += held.size
+	q.noteCaller(held)
 	return nil
 }
 
@@ -80,12 +83,22 @@ func (q *queue) identical(fingerprint string) []*hold {
 func (q *queue) hasCallers() bool {
 	q.mu.Lock()
 	defer q.mu.Unlock()
-	for _, held := range q.holds {
-		if held.hasCaller.Load() {
-			return true
-		}
+	return len(q.callers) > 0
+}
+
+func (q *queue) setHasCaller(held *hold, has bool) {
+	q.mu.Lock()
+	defer q.mu.Unlock()
+	held.hasCaller.Store(has)
+	q.noteCaller(held)
+}
+
+func (q *queue) noteCaller(held *hold) {
+	if held.hasCaller.Load() && q.holds[held.id] == held {
+		q.callers[held] = struct{}{}
+	} else {
+		delete(q.callers, held)
 	}
-	return false
 }
 
 func (q *queue) leave(held *hold) {
@@ -96,6 +109,7 @@ func (q *queue) leave(held *hold) {
 
 func (q *queue) remove(held *hold) {
 	delete(q.holds, held.id)
+	delete(q.callers, held)
 	q.twins[held.fingerprint] = slices.DeleteFunc(q.twins[held.fingerprint], func(h *hold) bool { return h == held })
 	if len(q.twins[held.fingerprint]) == 0 {
 		delete(q.twins, held.fingerprint)
@@ -150,7 +164,11 @@ func (g *Gate) Pending() []Request {
 	g.queue.mu.Lock()
 	pending := g.queue.pendingLocked()
 	g.queue.mu.Unlock()
-	return oldestFirst(pending)
+	copies := make([]Request, len(pending))
+	for i, req := range oldestFirst(pending) {
+		copies[i] = *req
+	}
+	return copies
 }
 
 func (q *queue) pendingLocked() []*Request {
@@ -163,13 +181,12 @@ func (q *queue) pendingLocked() []*Request {
 	return pending
 }
 
-func oldestFirst(requests []*Request) []Request {
+func oldestFirst(requests []*Request) []*Request {
 	slices.SortFunc(requests, func(a, b *Request) int {
-		return cmp.Or(a.CreatedAt.Compare(b.CreatedAt), cmp.Compare(a.ID, b.ID))
+		if order := a.CreatedAt.Compare(b.CreatedAt); order != 0 {
+			return order
+		}
+		return cmp.Compare(a.ID, b.ID)
 	})
-	copies := make([]Request, len(requests))
-	for i, req := range requests {
-		copies[i] = *req
-	}
-	return copies
+	return requests
 }

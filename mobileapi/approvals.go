@@ -63,9 +63,11 @@ func (s *Server) pendingApproval(x *exchange, req *gateway.Request) Approval {
 	return x.shaped(a)
 }
 
+func (x *exchange) wantsArgsAsText() bool { return x.FormValue("args") == "text" }
+
 // shaped puts the arguments in the form that the client asked for.
 func (x *exchange) shaped(a Approval) Approval {
-	if x.FormValue("args") == "text" {
+	if x.wantsArgsAsText() {
 		a.Args, a.ArgsText = nil, string(a.Args)
 	}
 	return a

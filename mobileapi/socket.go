@@ -6,7 +6,6 @@ import (
 	"strings"
 
 	"github.com/coder/websocket"
-	"github.com/go-json-experiment/json"
 )
 
 const (
@@ -72,7 +71,7 @@ func (s *Server) takeDecisions(x *exchange, link socketLink) {
 			failure := failureOf(err)
 			reply.Status, reply.Result, reply.Error = failure.Status, nil, failure
 		}
-		if link.send(reply) != nil {
+		if sendJSON(link, reply) != nil {
 			return
 		}
 	}
@@ -83,14 +82,19 @@ type socketLink struct {
 	conn *websocket.Conn
 }
 
-func (l socketLink) send(message any) error {
-	data, err := json.Marshal(message, encoding)
+func (l socketLink) send(parts ...[]byte) error {
+	ctx, cancel := context.WithTimeout(l.ctx, writeTimeout)
+	defer cancel()
+	message, err := l.conn.Writer(ctx, websocket.MessageText)
 	if err != nil {
 		return err
 	}
-	ctx, cancel := context.WithTimeout(l.ctx, writeTimeout)
-	defer cancel()
-	return l.conn.Write(ctx, websocket.MessageText, data)
+	for _, part := range parts {
+		if _, err := message.Write(part); err != nil {
+			return err
+		}
+	}
+	return message.Close()
 }
 
 // ping does not wait for the answer, which a client sends only when it next reads.

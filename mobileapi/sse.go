@@ -1,12 +1,13 @@
 package mobileapi
 
 import (
-	"io"
+	"bufio"
 	"net/http"
 	"time"
-
-	"github.com/go-json-experiment/json"
 )
+
+// burstBytes is how much of a snapshot or a burst of events goes in one write.
+const burstBytes = 32 << 10
 
 func (s *Server) stream(x *exchange) (any, error) {
 	out, err := s.openStream(x)
@@ -19,30 +20,41 @@ func (s *Server) stream(x *exchange) (any, error) {
 	header.Set("Cache-Control", "no-cache, no-transform")
 	header.Set("Connection", "keep-alive")
 	header.Set("X-Accel-Buffering", "no")
-	if events := (serverSentEvents{x.w}); events.write(": connected\n\n") == nil {
-		out.run(events)
-	}
+	events := serverSentEvents{bufio.NewWriterSize(impatientWriter{x.w}, burstBytes)}
+	_ = events.write(": connected\n\n")
+	out.run(events)
 	return nil, nil
 }
 
-type serverSentEvents struct{ w http.ResponseWriter }
+// After a failure, every later write to the buffer fails too.
+type serverSentEvents struct{ buffer *bufio.Writer }
 
-func (e serverSentEvents) send(message any) error {
-	if err := e.write("data: "); err != nil {
-		return err
-	}
-	if err := json.MarshalWrite(e.w, message, encoding); err != nil {
-		return err
+func (e serverSentEvents) send(parts ...[]byte) error {
+	_ = e.write("data: ")
+	for _, part := range parts {
+		_, _ = e.buffer.Write(part)
 	}
 	return e.write("\n\n")
 }
 
 func (e serverSentEvents) ping() error { return e.write(": ping\n\n") }
 
-func (e serverSentEvents) flush() error { return http.NewResponseController(e.w).Flush() }
+func (e serverSentEvents) flush() error { return e.buffer.Flush() }
 
 func (e serverSentEvents) write(text string) error {
-	_ = http.NewResponseController(e.w).SetWriteDeadline(time.Now().Add(writeTimeout)) // a writer without deadlines is in memory
-	_, err := io.WriteString(e.w, text)
+	_, err := e.buffer.WriteString(text)
 	return err
+}
+
+// An impatientWriter sends at once, and fails if its client has stopped reading.
+type impatientWriter struct{ w http.ResponseWriter }
+
+func (i impatientWriter) Write(data []byte) (int, error) {
+	control := http.NewResponseController(i.w)
+	_ = control.SetWriteDeadline(time.Now().Add(writeTimeout)) // a writer without deadlines is in memory
+	n, err := i.w.Write(data)
+	if err == nil {
+		err = control.Flush()
+	}
+	return n, err
 }

@@ -53,7 +53,7 @@ func (d *Desk) deliver(ctx context.Context) error {
 	defer stop()
 
 	for _, request := range pending {
-		o.note(gateway.Event{Kind: gateway.EventHeld, Request: &request, Pending: len(pending)})
+		o.note(gateway.Event{Kind: gateway.EventHeld, Request: request, Pending: len(pending)})
 	}
 	if err := o.restore(ctx); err != nil {
 		return fmt.Errorf("the store failed: %w", err)
