@@ -15,6 +15,7 @@ import (
 
 	"github.com/airlock/airlock/app/config"
 	"github.com/airlock/airlock/app/home"
+	"github.com/airlock/airlock/app/server/memory"
 	"github.com/airlock/airlock/gateway"
 	"github.com/airlock/airlock/gateway/builtin"
 	"github.com/airlock/airlock/gateway/channel"
@@ -34,10 +35,6 @@ type Options struct {
 	// Console is the terminal that channels may use. Nil means none.
 	Console *channel.Console
 }
-
-// ballastBytes are never touched, so they take no memory, but they count as heap.
-// An idle gate's is so small that it would collect garbage every few hundred calls.
-const ballastBytes = 8 << 20
 
 // A Server is a running gate.
 type Server struct {
@@ -63,8 +60,6 @@ type Server struct {
 
 	agents, dashboard, management endpoint
 
-	ballast []byte
-
 	running context.Context // ends when Close begins
 	stop    context.CancelFunc
 	workers sync.WaitGroup
@@ -78,7 +73,6 @@ type Server struct {
 func Start(ctx context.Context, options Options) (*Server, error) {
 	s := &Server{home: options.Home, console: options.Console, log: cmp.Or(options.Logger, slog.Default())}
 	s.agentPushes = newAgentPushes()
-	s.ballast = make([]byte, ballastBytes)
 	s.running, s.stop = context.WithCancel(context.Background())
 	if err := s.start(ctx, options.ConfigPath); err != nil {
 		return nil, errors.Join(err, s.Close())
@@ -118,6 +112,7 @@ func (s *Server) start(ctx context.Context, configPath string) error {
 	}
 	s.keepLog()
 	s.workers.Go(func() { s.watch(path, saved) })
+	s.workers.Go(func() { memory.Tend(s.running) })
 	if loaded.RedisURL != "" {
 		s.workers.Go(s.followTokens)
 	}

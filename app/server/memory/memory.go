@@ -1,0 +1,78 @@
+// Package memory keeps the process small while it idles or holds many calls, and
+// quick while it is busy.
+package memory
+
+import (
+	"context"
+	"os"
+	"runtime"
+	"runtime/debug"
+	"runtime/metrics"
+	"time"
+)
+
+const (
+	// Go lets the heap double between collections. That is every few hundred calls
+	// for an idle gate's, and twice the memory for one with a full queue. So it may
+	// grow by headroom, or by leastPercent if that is more.
+	headroom                  = 16 << 20
+	leastPercent, mostPercent = 20, 400
+
+	// The process is idle once it allocates less than idleBytes in a lookInterval.
+	lookInterval = 2 * time.Second
+	idleBytes    = 256 << 10
+	// worthFreeing is how much it must have allocated since it last gave memory back.
+	worthFreeing = 4 << 20
+)
+
+// Tend paces the garbage collector, unless GOGC does, and gives memory back
+// whenever the process falls idle. It returns when ctx ends.
+func Tend(ctx context.Context) {
+	if os.Getenv("GOGC") == "" {
+		pace(ctx)
+	}
+	ticker := time.NewTicker(lookInterval)
+	defer ticker.Stop()
+	var before, freedAt uint64
+	for {
+		select {
+		case <-ctx.Done():
+			return
+		case <-ticker.C:
+		}
+		allocated := sum("/gc/heap/allocs:bytes")
+		if started := freedAt > 0; allocated-before < idleBytes && (!started || allocated-freedAt > worthFreeing) {
+			runtime.GC() // pools keep what they hold through one collection
+			debug.FreeOSMemory()
+			unmapProgram()
+			freedAt = allocated
+		}
+		before = allocated
+	}
+}
+
+// pace sets the collector's target, now and after each collection until ctx ends.
+func pace(ctx context.Context) {
+	if ctx.Err() != nil {
+		return
+	}
+	inUse := sum("/gc/heap/live:bytes", "/gc/scan/stack:bytes", "/gc/scan/globals:bytes")
+	debug.SetGCPercent(percentFor(inUse))
+	runtime.AddCleanup(new(*byte), pace, ctx)
+}
+
+func percentFor(inUse uint64) int {
+	return int(min(max(100*headroom/max(inUse, 1), leastPercent), mostPercent))
+}
+
+func sum(names ...string) (total uint64) {
+	samples := make([]metrics.Sample, len(names))
+	for i, name := range names {
+		samples[i].Name = name
+	}
+	metrics.Read(samples)
+	for _, sample := range samples {
+		total += sample.Value.Uint64()
+	}
+	return total
+}
