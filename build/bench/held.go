@@ -39,14 +39,16 @@ func serveUpstream() error {
 
 // startHoldingGate starts a gate that holds [gate.callWrite], with more config and channels.
 func (b *bench) startHoldingGate(ctx context.Context, more string, channels ...string) (*gate, error) {
+	return b.startFilesGate(ctx, `agents: {bench: {token: "${AGENT_TOKEN}", ask: [files/write]}}`+"\n"+more, channels...)
+}
+
+// startFilesGate starts a gate with this program behind it, as the provider "files".
+func (b *bench) startFilesGate(ctx context.Context, config string, channels ...string) (*gate, error) {
 	self, err := os.Executable()
 	if err != nil {
 		return nil, err
 	}
-	return b.startGate(ctx, fmt.Sprintf(`
-providers: {files: {type: stdio, command: %q, env: {%s: "1"}}}
-agents: {bench: {token: "${AGENT_TOKEN}", ask: [files/write]}}
-`, self, upstreamVariable)+more, channels...)
+	return b.startGate(ctx, fmt.Sprintf("providers: {files: {type: stdio, command: %q, env: {%s: \"1\"}}}\n", self, upstreamVariable)+config, channels...)
 }
 
 func benchHeld(ctx context.Context, b *bench) error {

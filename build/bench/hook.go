@@ -4,6 +4,7 @@ import (
 	"bytes"
 	"context"
 	"fmt"
+	"io"
 	"os"
 	"os/exec"
 	"strings"
@@ -19,12 +20,12 @@ const (
 	nodeShare = 0.2
 )
 
-// benchHook times a call that the starter policy allows, from the hook's start to its exit.
+// benchHook times calls from the hook's start to its exit, under the starter policy with writes in the project allowed.
 func benchHook(ctx context.Context, b *bench) error {
 	if _, err := exec.LookPath("node"); err != nil {
 		return fmt.Errorf("%w: %w", errSkipped, err)
 	}
-	gate, err := b.startGate(ctx, policy.Starter)
+	gate, err := b.startGate(ctx, strings.Replace(policy.Starter, " write:\n", " write:\n        allow: [./**]\n", 1))
 	if err != nil {
 		return err
 	}
@@ -33,18 +34,34 @@ func benchHook(ctx context.Context, b *bench) error {
 	if err := os.Mkdir(project, 0o700); err != nil {
 		return err
 	}
-	event := fmt.Sprintf(`{"hook_event_name":"PreToolUse","session_id":"bench","cwd":%q,"tool_name":"Bash","tool_input":{"command":"git status --short | head"}}`, project)
+	runHook := func(tool, input string) (time.Duration, error) {
+		cmd := exec.CommandContext(ctx, b.airlock, "hook", "claude-code", "--deadline", "10s")
+		cmd.Env = append(gate.Environ(), "CLAUDE_PROJECT_DIR="+project)
+		cmd.Stdin = io.MultiReader(
+			strings.NewReader(fmt.Sprintf(`{"hook_event_name":"PreToolUse","session_id":"bench","cwd":%q,"tool_name":%q,"tool_input":`, project, tool)),
+			strings.NewReader(input), strings.NewReader("}"))
+		took, output, err := timeRun(cmd)
+		if err == nil && !bytes.Contains(output, []byte(`"allow"`)) {
+			err = fmt.Errorf("the call was not allowed: %s", output)
+		}
+		return took, err
+	}
+	for _, large := range []struct{ name, tool, input string }{
+		{"a 10 KB script", "Bash", `{"command":` + jsonString(shellScript(10_000)) + "}"},
+		{"a 100 KB script", "Bash", `{"command":` + jsonString(shellScript(100_000)) + "}"},
+		{"a 100 KB write", "Write", writeArgs(100_000)},
+		{"a 4 MiB write", "Write", writeArgs(4 << 20)},
+	} {
+		if err := b.median("Allowed hook call, "+large.name, 7, func() error { _, err := runHook(large.tool, large.input); return err }); err != nil {
+			return err
+		}
+	}
 
 	var hooks, nodes []time.Duration
 	for range hookRuns {
-		hook := exec.CommandContext(ctx, b.airlock, "hook", "claude-code", "--deadline", "10s")
-		hook.Env, hook.Stdin = append(gate.Environ(), "CLAUDE_PROJECT_DIR="+project), strings.NewReader(event)
-		took, output, err := timeRun(hook)
+		took, err := runHook("Bash", `{"command":"git status --short | head"}`)
 		if err != nil {
 			return err
-		}
-		if !bytes.Contains(output, []byte(`"allow"`)) {
-			return fmt.Errorf("the call was not allowed: %s", output)
 		}
 		hooks = append(hooks, took)
 		if took, _, err = timeRun(exec.CommandContext(ctx, "node", "-e", "")); err != nil {

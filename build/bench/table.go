@@ -35,6 +35,15 @@ func (t *table) time(what string, took, limit time.Duration) {
 	t.rows = append(t.rows, fmt.Sprintf("%s\t%s\t%s\t", what, shown, against))
 }
 
+// size adds an amount of memory.
+func (t *table) size(what string, bytes, limit int) {
+	shown := figure(float64(bytes)/(1<<20), "MiB")
+	if bytes > limit {
+		t.misses = append(t.misses, fmt.Errorf("%s: %s is over the limit of %d MiB", what, shown, limit>>20))
+	}
+	t.rows = append(t.rows, fmt.Sprintf("%s\t%s\tlimit %d MiB\t", what, shown, limit>>20))
+}
+
 func figure(value float64, unit string) string {
 	if value >= 100 {
 		return fmt.Sprintf("%.0f %s", value, unit)
