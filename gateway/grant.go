@@ -42,7 +42,7 @@ func (s Scope) covers(other Scope) bool {
 		return false
 	}
 	isFolder := s.Kind == ScopeRead || s.Kind == ScopeWrite
-	return s.Value == other.Value || isFolder && strings.HasPrefix(other.Value, s.Value+"/")
+	return s.Value == other.Value || isFolder && strings.HasPrefix(other.Value, s.Value) && other.Value[len(s.Value)] == '/'
 }
 
 // String describes the scope to a person.
@@ -85,10 +85,20 @@ type Grant struct {
 
 func (gr Grant) expired() bool { return isOver(gr.CreatedAt, gr.ExpiresAt) }
 
-func (gr Grant) lifts(call Call, cause Cause) bool {
-	return gr.Agent == call.Agent && (gr.Rule == cause.Rule || gr.RequestID == "") && gr.Scope.covers(cause.Scope) &&
+func (gr Grant) appliesTo(call Call, rule string) bool {
+	return gr.Agent == call.Agent && (gr.Rule == rule || gr.RequestID == "") &&
 		(gr.AnyProject || gr.Project == call.Project) &&
 		(gr.Session == "" || gr.Session == call.Session) && !gr.expired()
+}
+
+// liftingGrant returns the id of the oldest grant that lifts a cause, or "".
+func liftingGrant(grants []Grant, call Call, cause Cause) string {
+	for i := range grants {
+		if grants[i].Scope.covers(cause.Scope) && grants[i].appliesTo(call, cause.Rule) {
+			return grants[i].ID
+		}
+	}
+	return ""
 }
 
 func (gr Grant) record(event string, by Approver) Record {
@@ -203,20 +213,23 @@ func (g *Gate) addGrants(grants []Grant, change Change, commit func(Change) erro
 
 // removeGrants needs g.controls held.
 func (g *Gate) removeGrants(doomed []Grant, change Change) error {
-	isDoomed := func(id string) bool { return slices.ContainsFunc(doomed, func(gr Grant) bool { return gr.ID == id }) }
+	isDoomed := map[string]bool{}
+	for _, grant := range doomed {
+		isDoomed[grant.ID] = true
+	}
 	for {
 		items, err := g.store.Items(context.Background(), grantKind)
 		if err != nil {
 			return err
 		}
-		change.Remove = slices.DeleteFunc(items, func(item Item) bool { return !isDoomed(item.Key) })
+		change.Remove = slices.DeleteFunc(items, func(item Item) bool { return !isDoomed[item.Key] })
 		if err := g.journal.commit(change); err == nil {
 			break
 		} else if !errors.Is(err, ErrConflict) { // a conflict is a call that took a use meanwhile
 			return err
 		}
 	}
-	g.setGrants(slices.DeleteFunc(slices.Clone(*g.grants.Load()), func(gr Grant) bool { return isDoomed(gr.ID) }))
+	g.setGrants(slices.DeleteFunc(slices.Clone(*g.grants.Load()), func(gr Grant) bool { return isDoomed[gr.ID] }))
 	return nil
 }
 
@@ -266,9 +279,8 @@ func (g *Gate) applyGrants(call Call, verdict Verdict) Verdict {
 	grants := *g.grants.Load()
 	var used []string
 	for i, cause := range verdict.Causes {
-		if j := slices.IndexFunc(grants, func(gr Grant) bool { return gr.lifts(call, cause) }); j >= 0 {
-			verdict.Causes[i].Grant = grants[j].ID
-			used = append(used, grants[j].ID)
+		if id := liftingGrant(grants, call, cause); id != "" {
+			verdict.Causes[i].Grant, used = id, append(used, id)
 		}
 	}
 	switch open := slices.IndexFunc(verdict.Causes, func(c Cause) bool { return c.Grant == "" }); {
@@ -285,7 +297,7 @@ func (g *Gate) applyGrants(call Call, verdict Verdict) Verdict {
 func (g *Gate) Granted(req Request) bool {
 	grants := *g.grants.Load()
 	return len(req.Verdict.Causes) > 0 && !slices.ContainsFunc(req.Verdict.Causes, func(cause Cause) bool {
-		return !slices.ContainsFunc(grants, func(gr Grant) bool { return gr.lifts(req.Call, cause) })
+		return liftingGrant(grants, req.Call, cause) == ""
 	})
 }
 

@@ -55,9 +55,10 @@ func (g *Gate) counted(judge func() Verdict) Verdict {
 
 func (g *Gate) takeUses(causes []Cause) (took bool, err error) {
 	var change Change
+	left := map[string]int{}
 	grants := *g.grants.Load()
 	for _, cause := range causes {
-		if cause.Grant == "" || slices.ContainsFunc(change.Remove, func(item Item) bool { return item.Key == cause.Grant }) ||
+		if _, taken := left[cause.Grant]; taken || cause.Grant == "" ||
 			slices.ContainsFunc(grants, func(gr Grant) bool { return gr.ID == cause.Grant && gr.UsesLeft == 0 }) {
 			continue
 		}
@@ -70,7 +71,8 @@ func (g *Gate) takeUses(causes []Cause) (took bool, err error) {
 			return false, err
 		}
 		change.Remove = append(change.Remove, item)
-		if grant.UsesLeft--; grant.UsesLeft > 0 {
+		grant.UsesLeft--
+		if left[grant.ID] = grant.UsesLeft; grant.UsesLeft > 0 {
 			change.Put = append(change.Put, itemOf(grantKind, grant.ID, grant))
 		}
 	}
@@ -80,5 +82,23 @@ func (g *Gate) takeUses(causes []Cause) (took bool, err error) {
 	if err := g.journal.commit(change); err != nil {
 		return false, err
 	}
-	return true, g.loadGrants(context.Background())
+	g.noteUses(left)
+	return true, nil
+}
+
+// noteUses brings the gate's own list down to the uses that are left, by grant.
+func (g *Gate) noteUses(left map[string]int) {
+	g.controls.Lock()
+	defer g.controls.Unlock()
+	grants := slices.Clone(*g.grants.Load())
+	for id, uses := range left {
+		switch i := slices.IndexFunc(grants, func(gr Grant) bool { return gr.ID == id }); {
+		case i < 0:
+		case uses == 0:
+			grants = slices.Delete(grants, i, i+1)
+		default:
+			grants[i].UsesLeft = min(grants[i].UsesLeft, uses) // a later call may have got here first
+		}
+	}
+	g.setGrants(grants)
 }

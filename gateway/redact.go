@@ -6,7 +6,6 @@ import (
 	"math"
 	"slices"
 	"strings"
-	"unicode/utf8"
 
 	"github.com/go-json-experiment/json/jsontext"
 )
@@ -167,7 +166,7 @@ func (w *excerptWriter) text(raw []byte, limit int) []byte {
 	w.cut = true
 	for keep := len(text); keep > 0; {
 		keep = min(keep-1, keep*max(limit-len(cutMark), 0)/len(quoted))
-		quoted, _ = jsontext.AppendQuote(quoted[:0], truncate(text, keep)+cutMark)
+		quoted, _ = jsontext.AppendQuote(quoted[:0], Truncate(text, keep)+cutMark)
 		if len(quoted) <= limit {
 			break
 		}
@@ -175,22 +174,11 @@ func (w *excerptWriter) text(raw []byte, limit int) []byte {
 	return quoted
 }
 
-// truncate returns at most n bytes of text, in whole characters.
-func truncate(text string, n int) string {
-	if len(text) <= n {
-		return text
-	}
-	for n > 0 && !utf8.RuneStart(text[n]) {
-		n--
-	}
-	return text[:n]
-}
-
 // keptText is free text as the log and the history keep it.
 func keptText(text string) string {
-	kept := RedactText(truncate(text, maxTextBytes+lookAhead))
+	kept := RedactText(Truncate(text, maxTextBytes+lookAhead))
 	if len(text) > maxTextBytes {
-		kept = truncate(kept, maxTextBytes) + cutMark
+		kept = Truncate(kept, maxTextBytes) + cutMark
 	}
 	return strings.ToValidUTF8(kept, "\uFFFD")
 }

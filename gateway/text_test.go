@@ -161,3 +161,15 @@ func TestScrubMasksWhatAReasonQuotes(t *testing.T) {
 		t.Errorf("got %s", got)
 	}
 }
+
+func TestTruncateSplitsNoCharacter(t *testing.T) {
+	const text = "a€😀"
+	for n, want := range []string{"", "a", "a", "a", "a€", "a€", "a€", "a€", text, text} {
+		if got := gateway.Truncate(text, n); got != want {
+			t.Errorf("Truncate to %d = %q, want %q", n, got, want)
+		}
+	}
+	if got := gateway.Truncate(strings.Repeat("\x80", 9), 8); len(got) != 8 {
+		t.Errorf("of bytes that are no text, it kept %d", len(got))
+	}
+}

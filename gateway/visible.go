@@ -5,6 +5,7 @@ import (
 	"strings"
 	"unicode"
 	"unicode/utf16"
+	"unicode/utf8"
 )
 
 // Visible returns text with every character that could hide, reorder or fake
@@ -56,4 +57,17 @@ func hidden(r rune) bool {
 	const brailleBlank = '\u2800'
 	return !unicode.IsPrint(r) || r == brailleBlank ||
 		unicode.In(r, unicode.Other_Default_Ignorable_Code_Point, unicode.Variation_Selector)
+}
+
+// Truncate returns at most the first n bytes of text, and splits no character.
+func Truncate[Text string | []byte](text Text, n int) Text {
+	if len(text) <= n {
+		return text
+	}
+	for end := n; end >= 0 && end > n-utf8.UTFMax; end-- {
+		if utf8.RuneStart(text[end]) {
+			return text[:end]
+		}
+	}
+	return text[:n] // it is not UTF-8
 }

@@ -200,13 +200,7 @@ func (r *httpResult) read(response *http.Response, limit int64) error {
 		return fmt.Errorf("the server answered %d, but its body broke off: %w", response.StatusCode, err)
 	}
 	r.Status, r.URL, r.Truncated = response.StatusCode, response.Request.URL.String(), int64(len(body)) > limit
-	if r.Truncated {
-		end := limit
-		for end > max(limit-utf8.UTFMax, 0) && !utf8.RuneStart(body[end]) {
-			end--
-		}
-		body = body[:end]
-	}
+	body = gateway.Truncate(body, int(limit))
 	r.Headers = map[string]string{}
 	for name, values := range response.Header {
 		r.Headers[strings.ToLower(name)] = strings.Join(values, ", ")

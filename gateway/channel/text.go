@@ -4,6 +4,8 @@ import (
 	"fmt"
 	"strings"
 	"unicode/utf8"
+
+	"github.com/airlock/airlock/gateway"
 )
 
 // Join is the text of a message with these prompts.
@@ -46,11 +48,7 @@ func Shorten(text string, limit int) string {
 	if len(text) <= limit {
 		return text
 	}
-	end := max(limit-len("…"), 0)
-	for end > 0 && !utf8.RuneStart(text[end]) {
-		end--
-	}
-	return text[:end] + "…"
+	return gateway.Truncate(text, max(limit-len("…"), 0)) + "…"
 }
 
 const continued = "│↳ "

@@ -254,7 +254,7 @@ func leavesSandbox(t *translation) bool {
 func excerpt(args []byte) string {
 	text := gateway.RedactText(string(args))
 	if len(text) > noteLength {
-		return strings.ToValidUTF8(text[:noteLength], "") + "… (cut short)"
+		return gateway.Truncate(text, noteLength) + "… (cut short)"
 	}
 	return text
 }

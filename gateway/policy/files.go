@@ -74,7 +74,7 @@ func (t *trial) judgeFileTool(mode disk.Mode) {
 
 // fromURL returns the path that name stands for if it is a file URL, or has escapes like one.
 func (m *machine) fromURL(name string) string {
-	if strings.EqualFold(cut(name, len("file:")), "file:") {
+	if strings.EqualFold(gateway.Truncate(name, len("file:")), "file:") {
 		if address, err := url.Parse(name); err == nil && m.Windows {
 			return strings.TrimPrefix(address.Path, "/")
 		} else if err == nil {

@@ -23,7 +23,7 @@ type findings struct {
 }
 
 func (f *findings) add(action gateway.Action, cause gateway.Cause) {
-	cause.Part = cut(cause.Part, maxPartBytes)
+	cause.Part = gateway.Truncate(cause.Part, maxPartBytes)
 	switch action {
 	case gateway.Allow:
 		f.allowed = cause
@@ -72,18 +72,10 @@ func rank(cause gateway.Cause) int {
 	return slices.Index([]gateway.ScopeKind{"", gateway.ScopeCommand, gateway.ScopeWrite, gateway.ScopeRead, gateway.ScopeTool}, cause.Scope.Kind)
 }
 
-// cut returns at most the first n bytes of text, in whole characters.
-func cut(text string, n int) string {
-	if len(text) <= n {
-		return text
-	}
-	return strings.ToValidUTF8(text[:n], "")
-}
-
 // brief makes an agent's text fit for a reason.
 func brief(text string) string {
 	if len(text) > maxNameBytes {
-		text = cut(text, maxNameBytes) + "…"
+		text = gateway.Truncate(text, maxNameBytes) + "…"
 	}
 	return strings.ToValidUTF8(text, "\uFFFD")
 }
