@@ -11,13 +11,20 @@ import (
 // matching group is the secret.
 type secretShape struct {
 	// Every match has one of these, in lower case, on its first line.
-	hints   []string
+	hints []string
+	// fits, if set, rules out most lines whose hint is only a common word.
+	fits    func(lower string) bool
 	pattern func() *regexp.Regexp
 }
 
 // shape compiles on first use, since a hook starts a process for every call.
 func shape(pattern string, hints ...string) secretShape {
-	return secretShape{hints, sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(pattern) })}
+	return secretShape{hints: hints, pattern: sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(pattern) })}
+}
+
+func (s secretShape) where(fits func(lower string) bool) secretShape {
+	s.fits = fits
+	return s
 }
 
 const (
@@ -28,11 +35,11 @@ const (
 	secretName    = `(?:password|passwd|passphrase|secret|token|credentials?|api[-_]?key|access[-_]?key|private[-_]?key|[-_]key|[-_]pwd|[-_]pass)`
 )
 
-var secretShapes = []secretShape{
+var secretShapes = [...]secretShape{
 	shape(`(?i)\bbearer[ \t]+(`+literal+`{6,})`, "bearer"),
 	shape(`(?i)authorization["']?[ \t]*[:=][ \t]*["']?(?:(?:basic|bearer|token|digest|bot)[ \t]+)?(`+literal+`{7,})`, "authorization"),
-	shape(`(?i)`+secretName+`(?:=|["']?:[ \t]*|[ \t]+=[ \t]+)`+quotedLiteral, "pass", "secret", "token", "credential", "key", "pwd"),
-	shape(`(?i)(?:^|\s)--?[\w-]*`+secretName+`[ \t]+(?:'([^'\n]+)'|"([^"\n$`+"`"+`\\]+)"|([\w+/.]`+literal+`*))`, "pass", "secret", "token", "key"),
+	shape(`(?i)`+secretName+`(?:=|["']?:[ \t]*|[ \t]+=[ \t]+)`+quotedLiteral, "pass", "secret", "token", "credential", "key", "pwd").where(assignsSecret),
+	shape(`(?i)(?:^|\s)--?[\w-]*`+secretName+`[ \t]+(?:'([^'\n]+)'|"([^"\n$`+"`"+`\\]+)"|([\w+/.]`+literal+`*))`, "pass", "secret", "token", "credential", "key", "pwd").where(hasSecretFlag),
 	shape(`://[^\s/:@'"]*:(`+literal+`+)@`, "://"),
 	shape(`(?:^|\s)(?:-u|--user)[ \t=]*["']?[\w.@-]+:([^\d\s'"$`+"`"+`;&|<>()]`+literal+`*|\d+[a-zA-Z]`+literal+`*)`, "curl"),
 	shape(`\b(?:mysql\w*|mariadb)\b[^\n;&|]*?\s-p`+quotedLiteral, "mysql", "mariadb"),
@@ -55,55 +62,87 @@ func RedactText(text string) string {
 	if strings.Contains(text, "PRIVATE KEY-----") {
 		text = privateKey.mask(text, false)
 	}
-	lower := strings.ToLower(text)
-	if !mayHaveHint(lower) {
-		return text
-	}
-	for _, shape := range secretShapes {
-		if !shape.hinted(lower) {
-			continue
+	var out strings.Builder
+	done, at, quoted := 0, 0, false
+	for line := range strings.Lines(text) {
+		if masked := maskLine(line, quoted); masked != line {
+			out.WriteString(text[done:at])
+			out.WriteString(masked)
+			done = at + len(line)
 		}
-		// Patterns are slow, so each sees only the lines that could match.
-		var out strings.Builder
-		quoted := false
-		for line := range strings.Lines(text) {
-			if shape.hinted(strings.ToLower(line)) {
-				line = shape.mask(line, quoted)
-			}
-			quoted = quoted || strings.ContainsAny(line, quotes)
-			out.WriteString(line)
-		}
-		text = out.String()
+		at += len(line)
+		quoted = quoted || strings.ContainsAny(line, quotes)
 	}
-	return text
+	return out.String() + text[done:]
 }
 
-// hintStarts marks how each hint begins. A hint has at least three bytes.
-var hintStarts = sync.OnceValue(func() *[1 << 15]bool {
-	var starts [1 << 15]bool
-	for _, shape := range secretShapes {
+// maskLine tries only the patterns that could match, since they are slow.
+func maskLine(line string, quotedBefore bool) string {
+	starts, hinted := hintStarts(), shapeSet(0)
+	for rest := line; len(rest) >= 3; rest = rest[1:] {
+		hinted |= starts[trigram(rest)]
+	}
+	if hinted == 0 {
+		return line
+	}
+	lower := strings.ToLower(line)
+	for i, shape := range secretShapes {
+		if hinted&(1<<i) != 0 && shape.mayBeIn(lower) {
+			line = shape.mask(line, quotedBefore)
+		}
+	}
+	return line
+}
+
+// A shapeSet has a bit for each of secretShapes.
+type shapeSet uint16
+
+const _ shapeSet = 1 << (len(secretShapes) - 1) // they must all fit
+
+// hintStarts has, by trigram, the shapes with a hint that begins so. A hint has at least three bytes.
+var hintStarts = sync.OnceValue(func() *[1 << 15]shapeSet {
+	var starts [1 << 15]shapeSet
+	for i, shape := range secretShapes {
 		for _, hint := range shape.hints {
-			starts[trigram(hint)] = true
+			starts[trigram(hint)] |= 1 << i
 		}
 	}
 	return &starts
 })
 
+// trigram is the same for either case of a letter.
 func trigram(text string) int { return int(text[0]&31)<<10 | int(text[1]&31)<<5 | int(text[2]&31) }
 
-// mayHaveHint spares most short texts a search for each hint in turn.
-func mayHaveHint(lower string) bool {
-	starts := hintStarts()
-	for ; len(lower) >= 3; lower = lower[1:] {
-		if starts[trigram(lower)] {
+func (s secretShape) mayBeIn(lower string) bool {
+	return slices.ContainsFunc(s.hints, func(hint string) bool { return strings.Contains(lower, hint) }) && (s.fits == nil || s.fits(lower))
+}
+
+// secretEndings are how secretName can end.
+var secretEndings = []string{"password", "passwd", "passphrase", "secret", "token", "credential", "credentials", "key", "pwd", "pass"}
+
+func endsLikeSecret(lower string) bool {
+	return slices.ContainsFunc(secretEndings, func(ending string) bool { return strings.HasSuffix(lower, ending) })
+}
+
+func assignsSecret(lower string) bool {
+	for {
+		sign := strings.IndexAny(lower, ":=")
+		if sign < 0 {
+			return false
+		} else if endsLikeSecret(strings.TrimRight(lower[:sign], " \t"+quotes)) {
+			return true
+		}
+		lower = lower[sign+1:]
+	}
+}
+
+func hasSecretFlag(lower string) bool {
+	for word := range strings.FieldsSeq(lower) {
+		if word[0] == '-' && endsLikeSecret(word) {
 			return true
 		}
 	}
 	return false
-}
-
-func (s secretShape) hinted(lower string) bool {
-	return slices.ContainsFunc(s.hints, func(hint string) bool { return strings.Contains(lower, hint) })
 }
 
 // mask hides each match in text. quotedBefore says that a quote came before text.
