@@ -19,7 +19,7 @@ func benchApprover(ctx context.Context, b *bench) error {
 	for _, queue := range []struct {
 		name           string
 		requests, size int
-	}{{"10 of 100 B", 10, 100}, {"1,000 of 100 B", 1000, 100}, {"100 of 100 KB", 100, 100_000}, {"6 of 4 MiB", 6, 4 << 20}} {
+	}{{"10 of 100 B", 10, 100}, {"900 of 100 B", 900, 100}, {"100 of 100 KB", 100, 100_000}, {"6 of 4 MiB", 6, 4 << 20}} {
 		call, ids := `{"tool":"files/write","args":`+writeArgs(queue.size)+"}", make([]string, queue.requests)
 		for i := range ids {
 			if ids[i], err = gate.propose(ctx, call, "pending"); err != nil {
