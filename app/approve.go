@@ -97,6 +97,7 @@ func approveCommand() *cobra.Command {
 		}
 		return decide(cmd, client, args[0], decision)
 	})
+	cmd.ValidArgsFunction = completeCode
 	flags := cmd.Flags()
 	flags.StringVar(&edit, "args", "", "run it with these arguments instead, as a `JSON` object")
 	flags.StringVar(&answer, "answer", "", "the `text` of your answer to a question, or one of its choices")
@@ -119,6 +120,7 @@ func denyCommand() *cobra.Command {
 		reason := strings.TrimSpace(reason + " " + strings.Join(args[1:], " "))
 		return decide(cmd, client, args[0], mobileapi.Decision{Decision: string(gateway.Denied), Reason: reason})
 	})
+	cmd.ValidArgsFunction = completeCode
 	cmd.Flags().StringVar(&reason, "reason", "", "the reason, as a flag")
 	return cmd
 }

@@ -86,21 +86,28 @@ func rootCommand() *cobra.Command {
 		resumeCommand(),
 		dashboardCommand(),
 	)
-	showUsageForWrongArguments(root)
+	root.AddCommand(versionCommand())
+	visit(root, showUsageForWrongArguments)
+	addCompletions(root)
 	return root
 }
 
-func showUsageForWrongArguments(parent *cobra.Command) {
-	for _, command := range parent.Commands() {
-		if check := command.Args; check != nil {
-			command.Args = func(cmd *cobra.Command, args []string) error {
-				if err := check(cmd, args); err != nil {
-					return fmt.Errorf("%w\nUsage: %s; --help says more", err, cmd.UseLine())
-				}
-				return nil
+// visit calls act on cmd and on every command below it.
+func visit(cmd *cobra.Command, act func(*cobra.Command)) {
+	act(cmd)
+	for _, child := range cmd.Commands() {
+		visit(child, act)
+	}
+}
+
+func showUsageForWrongArguments(command *cobra.Command) {
+	if check := command.Args; check != nil {
+		command.Args = func(cmd *cobra.Command, args []string) error {
+			if err := check(cmd, args); err != nil {
+				return fmt.Errorf("%w\nUsage: %s; --help says more", err, cmd.UseLine())
 			}
+			return nil
 		}
-		showUsageForWrongArguments(command)
 	}
 }
 

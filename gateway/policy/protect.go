@@ -45,11 +45,11 @@ func (m *machine) holdsProtected(folded string, mode disk.Mode) string {
 
 var (
 	// harmlessVerbs are Airlock's commands that show nothing private and change nothing.
-	harmlessVerbs = []string{"explain", "check", "doctor", "help", "--help", "-h", "--version", "-v"}
+	harmlessVerbs = []string{"explain", "check", "doctor", "version", "completion", "help", "--help", "-h", "--version", "-v"}
 	// ownVerbs are the others, as far as they must be known inside another program's text.
 	ownVerbs = []string{
 		"approve", "deny", "pending", "grants", "login", "logout", "link", "pair", "devices", "token", "pause", "resume",
-		"connect", "disconnect", "init", "serve", "dashboard", "audit", "demo",
+		"connect", "disconnect", "init", "serve", "dashboard", "audit", "demo", "__complete", "__completenodesc",
 	}
 	clientPrograms = []string{"claude", "codex", "gemini", "copilot", "cursor-agent", "claude-code", "gemini-cli"}
 	// clientVerbs change a client's settings, or start it without them.

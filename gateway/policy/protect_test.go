@@ -27,6 +27,7 @@ func TestProtectionOutranksEveryAllow(t *testing.T) {
 		rm -r ~
 		chmod -R 777 ..
 		airlock approve 1
+		airlock __complete approve a
 		env /opt/bin/airlock --config x token create --admin
 		mystery-wrapper airlock disconnect codex
 		pkill -f airlock
@@ -72,6 +73,7 @@ func TestProtectionOutranksEveryAllow(t *testing.T) {
 		cat .claude/settings.json
 		ls ~/.config
 		airlock explain ls
+		airlock version
 		git commit -m 'airlock approve .claude/settings.json'
 		echo x > .claude/commands/review.md
 		echo x > .github/workflows/ci.yml
