@@ -84,6 +84,9 @@ func walkObject(dec *jsontext.Decoder) error {
 // FoldKey gives the same result for any two keys that a case-blind parser, such
 // as Go's encoding/json, could take for one.
 func FoldKey(key string) string {
+	if !strings.ContainsFunc(key, func(r rune) bool { return r > unicode.MaxASCII }) {
+		return strings.ToLower(key) // the same, and several times as fast
+	}
 	return strings.Map(func(r rune) rune { return unicode.ToLower(unicode.ToUpper(r)) }, key)
 }
 

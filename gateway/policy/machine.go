@@ -107,6 +107,7 @@ type machine struct {
 	surveying bool
 
 	places   map[string][]string       // spellings, by path
+	own      []string                  // facts.Protected, folded
 	settings []string                  // see hookSettings
 	bound    map[*pathRule][]boundRule // by the first rule of each list
 }

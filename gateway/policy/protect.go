@@ -15,7 +15,12 @@ const ruleProtected = "protected"
 
 // protects says what a path is, if using it in this way needs a person.
 func (m *machine) protects(folded string, mode disk.Mode) string {
-	if slices.ContainsFunc(m.facts.Protected, func(own string) bool { return disk.Within(folded, fold(own)) }) {
+	if m.own == nil {
+		for _, name := range m.facts.Protected {
+			m.own = append(m.own, fold(name))
+		}
+	}
+	if slices.ContainsFunc(m.own, func(own string) bool { return disk.Within(folded, own) }) {
 		return "is one of Airlock's own files"
 	}
 	if mode == disk.Write && slices.ContainsFunc(m.facts.Program, func(own string) bool { return folded == fold(own) }) {

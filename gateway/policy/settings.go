@@ -11,7 +11,7 @@ import (
 // A client keeps the settings that install, or switch off, its hooks in a
 // folder of the user's and in one of each project.
 type client struct {
-	folder   string
+	folder   string // starts with a dot
 	settings []string
 	// variable moves the user's folder to inVariable under its value.
 	variable, inVariable string
@@ -46,6 +46,9 @@ func namesSettings(folded string, orFolder bool) bool {
 	for rest := folded; rest != ""; {
 		var step string
 		step, rest, _ = strings.Cut(rest, "/")
+		if !strings.HasPrefix(step, ".") {
+			continue
+		}
 		next, _, _ := strings.Cut(rest, "/")
 		if slices.ContainsFunc(clients, func(c client) bool {
 			return c.folder == step && (next == "" && orFolder || slices.Contains(c.settings, next))
