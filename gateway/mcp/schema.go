@@ -1,12 +1,12 @@
 package mcp
 
 import (
+	"bytes"
 	"fmt"
 	"net/url"
 	"slices"
 	"strconv"
 	"strings"
-	"sync"
 
 	"github.com/go-json-experiment/json"
 	"github.com/go-json-experiment/json/jsontext"
@@ -14,23 +14,26 @@ import (
 )
 
 const (
-	bigArgsBytes = 256 << 10
+	// maxCheckedValues bounds the work of a check, which decodes every value.
+	maxCheckedValues = 100_000
 	// A complaint quotes the value, of any length, between what is wrong with it and where.
 	complaintEndBytes = 240
 )
 
-// bigChecks take turns, since decoded arguments can be many times the size of their text.
-var bigChecks sync.Mutex
-
 // check leaves to the upstream what it cannot judge.
 func (t *tool) check(args []byte) error {
-	if len(args) > bigArgsBytes {
-		bigChecks.Lock()
-		defer bigChecks.Unlock()
+	schema := t.schema()
+	if schema == nil {
+		return nil
+	}
+	if hasTooManyValues(args) {
+		if t.local != nil {
+			return fmt.Errorf("the arguments of %s have more than %d values", t.fullName, maxCheckedValues)
+		}
+		return nil
 	}
 	var value any
-	schema := t.schema()
-	if schema == nil || json.Unmarshal(args, &value) != nil {
+	if json.Unmarshal(args, &value) != nil {
 		return nil //nolint:nilerr // a number too big for a float
 	}
 	err := schema.Validate(value)
@@ -42,6 +45,20 @@ func (t *tool) check(args []byte) error {
 		complaint = strings.ToValidUTF8(complaint[:complaintEndBytes]+"…"+last(complaint, complaintEndBytes), "")
 	}
 	return fmt.Errorf("the arguments do not fit the schema of %s: %s", t.fullName, complaint)
+}
+
+// hasTooManyValues counts keys and brackets too.
+func hasTooManyValues(args []byte) bool {
+	if len(args) <= maxCheckedValues {
+		return false
+	}
+	tokens := jsontext.NewDecoder(bytes.NewBuffer(args))
+	for range maxCheckedValues + 1 {
+		if _, err := tokens.ReadToken(); err != nil {
+			return false
+		}
+	}
+	return true
 }
 
 // compileSchema returns nil for a schema that the validator cannot use. It fetches nothing.
