@@ -13,6 +13,7 @@ import (
 	"github.com/airlock/airlock/app/config"
 	"github.com/airlock/airlock/app/home"
 	"github.com/airlock/airlock/app/server/quickhttp"
+	"github.com/airlock/airlock/mobileapi"
 )
 
 // shutdownGrace is how long running calls get to finish when the gate stops.
@@ -76,7 +77,7 @@ func (s *Server) serve() error {
 	}
 	for listener, handler := range map[*endpoint]http.Handler{&s.dashboard: Dashboard(s.api), &s.management: s.api} {
 		if listener.Listener != nil {
-			s.serveOn(listener, NewHTTPServer(Guard(listener, origins, handler), s.log))
+			s.serveOn(mobileapi.DropStalled(listener), NewHTTPServer(Guard(listener, origins, handler), s.log))
 		}
 	}
 	// The sockets come last: once one answers, gate.json is whole.
@@ -93,6 +94,9 @@ func (s *Server) serve() error {
 		listener, err := s.lock.Listen(socket.name)
 		if err != nil {
 			return err
+		}
+		if socket.name == home.ApproverSocket { // quickhttp has its own limit
+			listener = mobileapi.DropStalled(listener)
 		}
 		s.serveOn(listener, socket.server)
 	}

@@ -147,9 +147,9 @@ func (n *Node) run(ctx context.Context) error {
 		// Serving ends only with the deferred Close.
 		workers.Go(func() {
 			if settings.https() {
-				_ = server.ServeTLS(listener, "", "")
+				_ = server.ServeTLS(mobileapi.DropStalled(listener), "", "")
 			} else {
-				_ = server.Serve(listener)
+				_ = server.Serve(mobileapi.DropStalled(listener))
 			}
 		})
 	}
