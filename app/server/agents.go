@@ -34,10 +34,12 @@ func (s *Server) agentRoutes(local bool) http.Handler {
 	}
 	hooks := &hook.Handler{Gate: s.gate, Authorize: authorize, Resolve: s.mcp.Resolve, HandOver: s.mcp.HandOver}
 	calls := &callapi.Server{Gate: s.gate, Authorize: admit}
-	if !local {
+	if local {
+		routes.Handle("POST /hook", hooks)
+	} else {
 		hooks.Machine, calls.Machine = elsewhere, elsewhere
+		routes.Handle("POST /hook", s.forSomeAgent(hooks))
 	}
-	routes.Handle("POST /hook", hooks)
 	calls.Mount(routes)
 	s.mountToolsAPI(routes, admit)
 	for route, serve := range map[string]func(http.ResponseWriter, *http.Request, string){
@@ -51,7 +53,7 @@ func (s *Server) agentRoutes(local bool) http.Handler {
 			}
 		})
 	}
-	return routes
+	return s.intake.before(routes)
 }
 
 // elsewhere keeps a call that came over TCP from being judged by the gate's own disk.

@@ -78,7 +78,9 @@ func (s *Server) invokeTool(w http.ResponseWriter, r *http.Request, agent string
 
 func readInvocation(w http.ResponseWriter, r *http.Request) (call gateway.Call, err error) {
 	body, err := io.ReadAll(http.MaxBytesReader(w, r.Body, gateway.MaxCallBytes))
-	if err != nil {
+	if _, tooBig := errors.AsType[*http.MaxBytesError](err); tooBig {
+		return call, fmt.Errorf("%w: it is over the limit of %d MiB", err, gateway.MaxCallBytes>>20)
+	} else if err != nil {
 		return call, err
 	}
 	if err := gateway.CheckObject(body); err != nil {

@@ -57,6 +57,7 @@ type Server struct {
 	channels    *channel.Runner
 	tailnet     atomic.Pointer[tailnetNode]
 	agentPushes *rate.Limiter
+	intake      intake
 
 	agents, dashboard, management endpoint
 
