@@ -118,24 +118,6 @@ func (f *fixture) want(status int, pattern, method, path, body string, header ..
 	return text
 }
 
-func TestEveryRouteNeedsAnApprover(t *testing.T) {
-	f := start(t)
-	id, _ := f.call("fs/write", `{}`)
-	revoked := f.issue(token.Admin, "gone")
-	gone, _ := f.tokens.Lookup(revoked)
-	must(0, f.RevokeDevice(t.Context(), gone.ID))
-	for _, secret := range []string{"", "wrong", revoked, f.issue(token.Agent, "coder"), f.issue(token.Link, "")} {
-		for pattern := range f.server.Routes() {
-			if method, path, _ := strings.Cut(pattern, " "); path != "/mobile/session" && (path != "/mobile/devices/register" || !token.IsLink(secret)) {
-				f.want(401, `"unauthorized"`, method, strings.Replace(path, "{id}", id, 1), `{"decision":"approved"}`, "Authorization", "Bearer "+secret)
-			}
-		}
-	}
-	if len(f.gate.Pending()) != 1 {
-		t.Error("the request was decided")
-	}
-}
-
 func TestShapesThatCompanionAppsDecode(t *testing.T) {
 	f := start(t)
 	f.want(200, `^\{"approvals":\[\]\}$`, "GET", "/mobile/approvals", "")

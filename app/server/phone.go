@@ -35,16 +35,21 @@ func (s *Server) setTailnet(settings *tailnet.Settings) {
 	if settings == nil {
 		return
 	}
-	origins := func() []string { return s.config.Load().AllowedOrigins }
+	approvers, agents := s.tailnetRoutes()
 	s.tailnet.Store(&tailnetNode{settings: settings, Node: tailnet.Start(tailnet.Config{
 		Settings:  *settings,
 		Dir:       s.home.Tailnet(),
-		Approvers: guard(false, origins, Dashboard(s.api)),
-		Agents:    guard(false, origins, s.agentRoutes(false)),
+		Approvers: approvers,
+		Agents:    agents,
 		NewServer: func(handler http.Handler) *http.Server { return NewHTTPServer(handler, s.log) },
 		OnChange:  func() { s.api.Changed("health") },
 		Logger:    s.log,
 	})})
+}
+
+func (s *Server) tailnetRoutes() (approvers, agents http.Handler) {
+	origins := func() []string { return s.config.Load().AllowedOrigins }
+	return guard(false, origins, Dashboard(s.api)), guard(false, origins, s.agentRoutes(false))
 }
 
 func (s *Server) tailnetState() *mobileapi.Tailnet {

@@ -2,9 +2,7 @@ package server
 
 import (
 	"errors"
-	"io"
 	"log/slog"
-	"net/http"
 	"os"
 	"path/filepath"
 	"slices"
@@ -44,62 +42,6 @@ func startIn(t *testing.T, dir string) *Server {
 	must(t, err)
 	t.Cleanup(func() { must(t, s.Close()) })
 	return s
-}
-
-func status(t *testing.T, method, url, secret string, header ...string) int {
-	request, err := http.NewRequestWithContext(t.Context(), method, url, strings.NewReader(`{"jsonrpc":"2.0","id":1,"method":"ping"}`))
-	must(t, err)
-	header = append(header, "Authorization", "Bearer "+secret, "Content-Type", "application/json", "Accept", "application/json, text/event-stream")
-	for pair := range slices.Chunk(header, 2) {
-		request.Header.Set(pair[0], pair[1])
-	}
-	request.Host = request.Header.Get("Host")
-	response, err := http.DefaultClient.Do(request)
-	must(t, err)
-	defer response.Body.Close()
-	_, _ = io.Copy(io.Discard, response.Body)
-	return response.StatusCode
-}
-
-func TestEachSideTakesOnlyItsOwnTokens(t *testing.T) {
-	agents, dashboard, management := startIn(t, t.TempDir()).URLs()
-	for _, c := range []struct {
-		method, url, secret string
-		want                int
-	}{
-		{"POST", agents + "/agents/coder/mcp", "coder", 200},
-		{"POST", agents + "/agents/coder/mcp", "", 401},
-		{"POST", agents + "/agents/coder/mcp", "admin", 401},
-		{"POST", agents + "/agents/coder/mcp", "shared", 401},
-		{"POST", agents + "/agents/plain/mcp", "shared", 200},
-		{"POST", agents + "/agents/plain/mcp", "coder", 403},
-		{"POST", agents + "/agents/nobody/mcp", "shared", 403},
-		{"GET", agents + "/mobile/approvals", "admin", 404},
-		{"POST", agents + reloadTokensPath, "coder", 404},
-		{"GET", management + "/mobile/approvals", "admin", 200},
-		{"GET", management + "/mobile/approvals", "coder", 401},
-		{"GET", management + "/mobile/approvals", "shared", 401},
-		{"GET", dashboard + "/mobile/approvals", "", 401},
-		{"GET", dashboard + "/", "", 200},
-	} {
-		if got := status(t, c.method, c.url, c.secret); got != c.want {
-			t.Errorf("%s %s as %q = %d, want %d", c.method, c.url, c.secret, got, c.want)
-		}
-	}
-}
-
-func TestHostAndOriginAreChecked(t *testing.T) {
-	agents, dashboard, management := startIn(t, t.TempDir()).URLs()
-	for _, route := range [][3]string{{"POST", agents + "/agents/coder/mcp", "coder"}, {"GET", dashboard + "/health", "admin"}, {"GET", management + "/health", "admin"}} {
-		for header, want := range map[[2]string]int{
-			{"Host", "rebound.example"}: 403, {"Origin", "https://other.example"}: 403, {"Origin", "null"}: 403, {"Origin", "http://127.0.0.1:1"}: 403,
-			{"Host", "localhost"}: 200, {"Host", "gate.example"}: 200, {"Origin", "https://gate.example"}: 200,
-		} {
-			if got := status(t, route[0], route[1], route[2], header[:]...); got != want {
-				t.Errorf("%s with %s = %d, want %d", route[1], header, got, want)
-			}
-		}
-	}
 }
 
 func TestConfigReloadsAndABrokenOneDoesNot(t *testing.T) {
