@@ -3,10 +3,11 @@ package app
 import (
 	"bufio"
 	"cmp"
+	"encoding/hex"
 	"errors"
 	"fmt"
-	"io"
 	"slices"
+	"strconv"
 	"strings"
 	"time"
 
@@ -63,14 +64,18 @@ func auditCommand() *cobra.Command {
 
 // print shows the matching entries, oldest first.
 func (q auditQuery) print(cmd *cobra.Command, store gateway.Store) error {
-	out := bufio.NewWriter(cmd.OutOrStdout())
+	out := bufio.NewWriterSize(cmd.OutOrStdout(), 64<<10)
 	var last []gateway.Entry
 	found := false
-	for entry, err := range store.Log(cmd.Context(), gateway.LogQuery{NewestFirst: q.limit > 0}) {
+	span := gateway.LogQuery{NewestFirst: q.limit > 0, Containing: cmp.Or(q.id, q.tool, q.agent, q.event)}
+	if q.since > 0 {
+		span.Since = time.Now().Add(-q.since)
+	}
+	for entry, err := range store.Log(cmd.Context(), span) {
 		if err != nil {
 			return err
 		}
-		if !q.matches(entry) {
+		if !q.matches(entry, span.Since) {
 			continue
 		}
 		if found = true; q.limit <= 0 {
@@ -88,8 +93,8 @@ func (q auditQuery) print(cmd *cobra.Command, store gateway.Store) error {
 	return out.Flush()
 }
 
-func (q auditQuery) matches(entry gateway.Entry) bool {
-	if at, event := entry.Time(), entry.Event(); q.event != "" && event != q.event || q.since > 0 && time.Since(at) > q.since {
+func (q auditQuery) matches(entry gateway.Entry, since time.Time) bool {
+	if q.event != "" && entry.Event() != q.event || q.since > 0 && entry.Time().Before(since) {
 		return false
 	}
 	if q.agent == "" && q.tool == "" && q.id == "" {
@@ -99,10 +104,12 @@ func (q auditQuery) matches(entry gateway.Entry) bool {
 	return cmp.Or(q.agent, record.Agent) == record.Agent && cmp.Or(q.tool, record.Tool) == record.Tool && strings.HasPrefix(record.ID, q.id)
 }
 
-func (q auditQuery) write(out io.Writer, entry gateway.Entry) {
+func (q auditQuery) write(out *bufio.Writer, entry gateway.Entry) {
 	if q.asJSON {
-		fields := strings.TrimPrefix(gateway.VisibleJSON(string(entry.Body)), "{")
-		fmt.Fprintf(out, "{\"seq\":%d,\"hash\":\"%x\",%s\n", entry.Seq, entry.Hash, fields)
+		line := strconv.AppendInt(append(out.AvailableBuffer(), `{"seq":`...), entry.Seq, 10)
+		line = append(hex.AppendEncode(append(line, `,"hash":"`...), entry.Hash), `",`...)
+		line = append(line, strings.TrimPrefix(gateway.VisibleJSON(string(entry.Body)), "{")...)
+		_, _ = out.Write(append(line, '\n')) // Flush reports a failure
 		return
 	}
 	record, err := entry.Record()

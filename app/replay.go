@@ -45,9 +45,12 @@ func isIncomplete(record gateway.Record) bool {
 
 func (e *explainer) replayLog(cmd *cobra.Command, store gateway.Store) error {
 	var same, changed, incomplete int
-	for entry, err := range store.Log(cmd.Context(), gateway.LogQuery{}) {
+	for entry, err := range store.Log(cmd.Context(), gateway.LogQuery{Containing: e.agent}) {
 		if err != nil {
 			return err
+		}
+		if entry.Event() == gateway.RecordFinished {
+			continue // half of the log, and not worth decoding
 		}
 		record, err := entry.Record()
 		if err != nil {

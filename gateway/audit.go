@@ -84,6 +84,17 @@ func (e Entry) Event() string {
 	return string(event)
 }
 
+// Agent does the same for the agent, in a record about a call.
+func (e Entry) Agent() string {
+	_, rest, _ := bytes.Cut(e.Body, []byte(`,"agent":"`))
+	name, _, _ := bytes.Cut(rest, []byte(`"`))
+	if bytes.ContainsRune(name, '\\') {
+		record, _ := e.Record()
+		return record.Agent
+	}
+	return string(name)
+}
+
 // heading returns Record's first two fields, neither of which has escapes.
 func (e Entry) heading() (stamp, event []byte) {
 	stamp, rest, _ := bytes.Cut(bytes.TrimPrefix(e.Body, []byte(`{"time":"`)), []byte(`"`))

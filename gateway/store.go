@@ -25,7 +25,8 @@ type Store interface {
 	OpenRequests(context.Context) (map[string]int, error)
 	// History yields the requests that are [Request.InHistory], last resolved first.
 	History(context.Context, HistoryQuery) iter.Seq2[Request, error]
-	// Log yields entries of the audit log.
+	// Log yields entries of the audit log. Its result, like History's, is for one
+	// use, and may show commits that are made meanwhile.
 	Log(context.Context, LogQuery) iter.Seq2[Entry, error]
 	// Item returns one item, or [ErrNotFound].
 	Item(ctx context.Context, kind, key string) (Item, error)
@@ -104,6 +105,10 @@ type LogQuery struct {
 	// After and Before bound the entries' numbers, exclusively.
 	After, Before int64
 	NewestFirst   bool
+	// Containing and Since only spare work: a store may leave out entries that lack
+	// the text in any case, or are dated before the time. The caller must still check.
+	Containing string
+	Since      time.Time
 }
 
 // LastEntry returns the head of the log, or the zero Entry if it is empty.

@@ -16,7 +16,20 @@ func Visible(text string) string { return spellOut(text, "\n\t") }
 // VisibleLine is [Visible] for text that must stay on one line.
 func VisibleLine(text string) string { return spellOut(text, "") }
 
+// plainASCII spares most text a look at each rune.
+func plainASCII(text string) bool {
+	for i := range len(text) {
+		if text[i]-' ' > '~'-' ' {
+			return false
+		}
+	}
+	return true
+}
+
 func spellOut(text, keep string) string {
+	if plainASCII(text) {
+		return text
+	}
 	var out strings.Builder
 	for _, r := range text {
 		switch {
@@ -34,7 +47,7 @@ func spellOut(text, keep string) string {
 // VisibleJSON is [VisibleLine] for compact JSON. It uses JSON's own escapes, so
 // the value is unchanged.
 func VisibleJSON(text string) string {
-	if !strings.ContainsFunc(text, hidden) {
+	if plainASCII(text) || !strings.ContainsFunc(text, hidden) {
 		return text
 	}
 	var out strings.Builder

@@ -26,7 +26,7 @@ func (s *Server) audit(x *exchange) (any, error) {
 	}
 	agent, tool := x.FormValue("agent"), x.FormValue("tool")
 	rows := []AuditRow{}
-	for entry, err := range s.config.Store.Log(x.Context(), gateway.LogQuery{NewestFirst: true}) {
+	for entry, err := range s.config.Store.Log(x.Context(), gateway.LogQuery{NewestFirst: true, Containing: cmp.Or(tool, agent)}) {
 		if err != nil {
 			return nil, err
 		}

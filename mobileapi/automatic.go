@@ -2,16 +2,23 @@ package mobileapi
 
 import (
 	"bytes"
+	"cmp"
 	"context"
 	"iter"
+	"slices"
 	"strings"
 
 	"github.com/airlock/airlock/gateway"
+	"github.com/airlock/airlock/gateway/outline"
 )
 
-// outcomeWindow is how many later outcomes are searched for that of an allowed
-// call. The log has no index, which keeps the allowed path at one page a commit.
-const outcomeWindow = 256
+const (
+	// outcomeWindow is how many later entries are searched for an allowed call's
+	// outcome. The log has no index, which keeps a commit at one page.
+	outcomeWindow = 1024
+	// recentOutcomes is how many are kept from those that a scan has passed anyway.
+	recentOutcomes = 256
+)
 
 type automaticVerdict struct {
 	Approval
@@ -21,17 +28,15 @@ type automaticVerdict struct {
 // automaticVerdicts yields the calls that no person saw, newest first.
 func (s *Server) automaticVerdicts(ctx context.Context, q historyQuery) iter.Seq2[automaticVerdict, error] {
 	return func(yield func(automaticVerdict, error) bool) {
-		wanted := func(event string) bool { return q.automatic && (q.Status == "" || string(q.Status) == event) }
-		if !wanted(gateway.RecordAllowed) && !wanted(gateway.RecordBlocked) {
+		events := []string{gateway.RecordAllowed, gateway.RecordBlocked}
+		events = slices.DeleteFunc(events, func(event string) bool { return q.Status != "" && string(q.Status) != event })
+		if !q.automatic || len(events) == 0 {
 			return
 		}
-		span := gateway.LogQuery{NewestFirst: true}
-		if q.beforeSeq > 0 {
-			span.Before = q.beforeSeq + outcomeWindow
-		}
-		var outcomes recentOutcomes
+		outcomes := outcomeFinder{store: s.config.Store}
 		text := strings.ToLower(q.Text)
-		for entry, err := range s.config.Store.Log(ctx, span) {
+		span := gateway.LogQuery{Before: q.beforeSeq, Containing: cmp.Or(text, q.Agent)}
+		for entry, err := range outline.Verdicts(ctx, s.config.Store, span, q.Agent, events) {
 			if err != nil {
 				yield(automaticVerdict{}, err)
 				return
@@ -40,50 +45,68 @@ func (s *Server) automaticVerdicts(ctx context.Context, q historyQuery) iter.Seq
 			if event == gateway.RecordFinished {
 				outcomes.add(entry)
 			}
-			if event != gateway.RecordAllowed && event != gateway.RecordBlocked || !wanted(event) || q.beforeSeq > 0 && entry.Seq >= q.beforeSeq {
+			if !slices.Contains(events, event) || q.Agent != "" && q.Agent != entry.Agent() {
 				continue
 			}
-			record, err := entry.Record()
-			if err != nil {
-				yield(automaticVerdict{}, err)
-				return
-			}
-			req := gateway.Request{
-				ID:        record.ID,
-				Call:      gateway.Call{Agent: record.Agent, Tool: record.Tool, Args: record.Args, Session: record.Session, Dir: record.Dir, Project: record.Project},
-				Verdict:   gateway.Verdict{Rule: record.Rule, Reason: record.Reason},
-				CreatedAt: record.Time, ResolvedAt: record.Time, Cut: record.Cut,
-			}
-			if q.Agent != "" && q.Agent != record.Agent || text != "" && !strings.Contains(req.SearchText(), text) {
+			req, err := asRequest(entry)
+			if err == nil && text != "" && !strings.Contains(req.SearchText(), text) {
 				continue
 			}
-			if req.Status = gateway.Status(event); req.Status == gateway.Allowed {
-				req.Outcome, req.Error = outcomes.of(record.ID)
+			if req.Status = gateway.Status(event); err == nil && req.Status == gateway.Allowed {
+				req.Outcome, req.Error, err = outcomes.of(ctx, req.ID, entry.Seq)
 			}
-			if !yield(automaticVerdict{s.pastApproval(req), entry.Seq}, nil) {
+			if !yield(automaticVerdict{s.pastApproval(req), entry.Seq}, err) || err != nil {
 				return
 			}
 		}
 	}
 }
 
-type recentOutcomes struct {
-	ring  [outcomeWindow]gateway.Entry
+func asRequest(verdict gateway.Entry) (gateway.Request, error) {
+	record, err := verdict.Record()
+	return gateway.Request{
+		ID:        record.ID,
+		Call:      gateway.Call{Agent: record.Agent, Tool: record.Tool, Args: record.Args, Session: record.Session, Dir: record.Dir, Project: record.Project},
+		Verdict:   gateway.Verdict{Rule: record.Rule, Reason: record.Reason},
+		CreatedAt: record.Time, ResolvedAt: record.Time, Cut: record.Cut,
+	}, err
+}
+
+type outcomeFinder struct {
+	store gateway.Store
+	ring  [recentOutcomes]gateway.Entry
 	added int
 }
 
-func (o *recentOutcomes) add(entry gateway.Entry) {
-	o.ring[o.added%outcomeWindow] = entry
+func (o *outcomeFinder) add(entry gateway.Entry) {
+	o.ring[o.added%recentOutcomes] = entry
 	o.added++
 }
 
-func (o *recentOutcomes) of(id string) (outcome gateway.Outcome, why string) {
-	for i := o.added - 1; i >= max(o.added-outcomeWindow, 0); i-- {
-		if entry := o.ring[i%outcomeWindow]; bytes.Contains(entry.Body, []byte(id)) {
-			if record, err := entry.Record(); err == nil && record.ID == id {
-				return record.Outcome, record.Reason
+// of returns the outcome of the call that was allowed at an entry, if it is near.
+func (o *outcomeFinder) of(ctx context.Context, id string, allowedAt int64) (outcome gateway.Outcome, why string, err error) {
+	ends := func(entry gateway.Entry) bool {
+		if !bytes.Contains(entry.Body, []byte(id)) {
+			return false
+		}
+		record, _ := entry.Record() // a damaged one has no id
+		if record.ID == id {
+			outcome, why = record.Outcome, record.Reason
+		}
+		return outcome != ""
+	}
+	for i := o.added - 1; i >= max(o.added-recentOutcomes, 0); i-- {
+		if ends(o.ring[i%recentOutcomes]) {
+			return outcome, why, nil
+		}
+	}
+	// Most calls end at once, and a store reads all of a span that has one match.
+	for _, span := range [][2]int64{{0, 8}, {8, 64}, {64, outcomeWindow}} {
+		for entry, err := range o.store.Log(ctx, gateway.LogQuery{After: allowedAt + span[0], Before: allowedAt + span[1] + 1, Containing: id}) {
+			if err != nil || ends(entry) {
+				return outcome, why, err
 			}
 		}
 	}
-	return "", ""
+	return "", "", nil
 }

@@ -49,8 +49,7 @@ type tally struct {
 func (t *tally) buckets(ctx context.Context, store gateway.Store, start time.Time, width time.Duration, count int) ([]Bucket, error) {
 	t.mu.Lock()
 	defer t.mu.Unlock()
-	// A first count of a long log is worth finishing for the next client.
-	if err := t.catchUp(context.WithoutCancel(ctx), store); err != nil {
+	if err := t.catchUp(ctx, store); err != nil {
 		return nil, err
 	}
 	buckets := make([]Bucket, count)
@@ -72,24 +71,19 @@ func (t *tally) catchUp(ctx context.Context, store gateway.Store) error {
 		t.minutes = map[time.Time]Bucket{}
 	}
 	maps.DeleteFunc(t.minutes, func(minute time.Time, _ Bucket) bool { return minute.Before(oldest) })
-	for entry, err := range store.Log(ctx, gateway.LogQuery{After: t.seq, NewestFirst: true}) {
+	for entry, err := range store.Log(ctx, gateway.LogQuery{After: t.seq, Since: oldest}) {
 		if err != nil {
-			t.seq, t.minutes = 0, nil
 			return err
 		}
-		t.seq = max(t.seq, entry.Seq)
-		at, event := entry.Time(), entry.Event()
-		if at.Before(oldest) {
-			break
+		t.seq = entry.Seq
+		event := entry.Event()
+		if event != gateway.RecordHeld && event != gateway.RecordAllowed && event != gateway.RecordBlocked {
+			continue
 		}
-		minute := at.UTC().Truncate(time.Minute)
+		minute := entry.Time().UTC().Truncate(time.Minute)
 		counted := t.minutes[minute]
-		switch event {
-		case gateway.RecordHeld:
+		if counted.Calls++; event == gateway.RecordHeld {
 			counted.Prompts++
-			counted.Calls++
-		case gateway.RecordAllowed, gateway.RecordBlocked:
-			counted.Calls++
 		}
 		t.minutes[minute] = counted
 	}

@@ -11,6 +11,7 @@ import (
 	"github.com/airlock/airlock/app/home"
 	"github.com/airlock/airlock/app/witness"
 	"github.com/airlock/airlock/gateway"
+	"github.com/airlock/airlock/gateway/outline"
 	"github.com/airlock/airlock/mobileapi"
 )
 
@@ -60,15 +61,18 @@ func (s *Server) keepLog() {
 	})
 
 	var recorded gateway.Head
-	s.tendLog("record the audit log's head", func(ctx context.Context) error {
+	s.tendLog("record the audit log's head and outline", func(ctx context.Context) error {
 		last, err := gateway.LastEntry(ctx, s.store)
 		if err != nil || last.Head() == recorded && s.logProblem.Load() == nil {
 			return err
 		}
-		if recorded, err = log.Record(ctx); err == nil && s.logProblem.Swap(nil) != nil {
+		if recorded, err = log.Record(ctx); err != nil {
+			return err
+		}
+		if s.logProblem.Swap(nil) != nil {
 			s.api.Changed("health")
 		}
-		return err
+		return outline.Update(ctx, s.store)
 	})
 
 	var kept time.Duration

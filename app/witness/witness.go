@@ -9,6 +9,7 @@ import (
 	"time"
 
 	"github.com/airlock/airlock/gateway"
+	"github.com/airlock/airlock/gateway/outline"
 )
 
 // What the audit log says of itself.
@@ -169,6 +170,9 @@ func (w Witness) Accept(ctx context.Context, by gateway.Approver) (problem strin
 }
 
 func (w Witness) startOver(ctx context.Context) error {
+	if err := w.forget(ctx, outline.Kind); err != nil { // it may be of entries that have gone
+		return err
+	}
 	last, err := gateway.LastEntry(ctx, w.Store)
 	if err != nil {
 		return err

@@ -36,6 +36,7 @@ var benchmarks = []benchmark{
 	{"config", benchConfig},
 	{"library", benchLibrary},
 	{"grants", benchGrants},
+	{"history", benchHistory},
 	{"redis", benchRedis},
 	{"phone", benchPhone},
 }

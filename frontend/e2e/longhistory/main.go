@@ -14,11 +14,13 @@ import (
 
 const copies = `
 PRAGMA synchronous = OFF;
-WITH RECURSIVE n(i) AS (SELECT 1 UNION ALL SELECT i + 1 FROM n WHERE i < CAST(? AS INTEGER)),
-	newest AS MATERIALIZED (SELECT * FROM requests WHERE data IS NOT NULL ORDER BY resolved_at DESC LIMIT 1)
-INSERT INTO requests (id, version, agent, status, resolved_at, search, data)
-SELECT printf('%032x', i), version, agent, status, resolved_at, search, replace(data, id, printf('%032x', i))
-FROM n CROSS JOIN newest`
+CREATE TEMP TABLE copies AS
+	WITH RECURSIVE n(i) AS (SELECT 1 UNION ALL SELECT i + 1 FROM n WHERE i < CAST(? AS INTEGER))
+	SELECT printf('%032x', i) AS copy FROM n;
+CREATE TEMP TABLE newest AS
+	SELECT * FROM history JOIN requests USING (id) WHERE data IS NOT NULL ORDER BY resolved_at DESC LIMIT 1;
+INSERT INTO requests SELECT copy, version, replace(data, id, copy) FROM copies, newest;
+INSERT INTO history SELECT resolved_at, copy, agent, status, search FROM copies, newest`
 
 func main() {
 	if len(os.Args) != 3 {

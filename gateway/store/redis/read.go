@@ -11,12 +11,7 @@ import (
 
 	"github.com/airlock/airlock/gateway"
 	"github.com/airlock/airlock/gateway/store/internal/packed"
-)
-
-// Pages grow, since most readers want only the first few rows.
-const (
-	firstPage   = 16
-	largestPage = 1024
+	"github.com/airlock/airlock/gateway/store/internal/pages"
 )
 
 // Request implements [gateway.Store].
@@ -56,10 +51,10 @@ func (s *Store) History(ctx context.Context, q gateway.HistoryQuery) iter.Seq2[g
 	if !q.Before.IsZero() {
 		before = "(" + historyMember(q.Before, q.BeforeID)
 	}
-	return paged(before, func(before string, size int64) (page []gateway.Request, next string, err error) {
-		members, err := s.client.ZRangeArgs(ctx, redis.ZRangeArgs{Key: historyKey, Start: before, Stop: "-", ByLex: true, Rev: true, Count: size}).Result()
+	return pages.Read(func(size int) (page []gateway.Request, more bool, err error) {
+		members, err := s.client.ZRangeArgs(ctx, redis.ZRangeArgs{Key: historyKey, Start: before, Stop: "-", ByLex: true, Rev: true, Count: int64(size)}).Result()
 		if err != nil || len(members) == 0 {
-			return nil, "", err
+			return nil, false, err
 		}
 		replies, pipeline := make([]*redis.MapStringStringCmd, len(members)), s.client.Pipeline()
 		for i, member := range members {
@@ -67,16 +62,17 @@ func (s *Store) History(ctx context.Context, q gateway.HistoryQuery) iter.Seq2[g
 			replies[i] = pipeline.HGetAll(ctx, requestKey+id)
 		}
 		if _, err := pipeline.Exec(ctx); err != nil {
-			return nil, "", err
+			return nil, false, err
 		}
 		for _, reply := range replies {
 			if req, err := unpack(reply); err != nil && !errors.Is(err, gateway.ErrNotFound) { // or just trimmed
-				return nil, "", err
+				return nil, false, err
 			} else if err == nil && q.Matches(&req) {
 				page = append(page, req)
 			}
 		}
-		return page, "(" + members[len(members)-1], nil
+		before = "(" + members[len(members)-1]
+		return page, len(members) == size, nil
 	})
 }
 
@@ -92,36 +88,17 @@ func (s *Store) Log(ctx context.Context, q gateway.LogQuery) iter.Seq2[gateway.E
 	if q.NewestFirst {
 		from, to, read = to, from, s.client.XRevRangeN
 	}
-	return paged(from, func(from string, size int64) (page []gateway.Entry, next string, err error) {
-		messages, err := read(ctx, logKey, from, to, size).Result()
+	return pages.Read(func(size int) (page []gateway.Entry, more bool, err error) {
+		messages, err := read(ctx, logKey, from, to, int64(size)).Result()
 		for _, message := range messages {
 			// What is malformed here fails verification.
 			seq, _ := strconv.ParseInt(strings.TrimSuffix(message.ID, "-0"), 10, 64)
 			body, _ := message.Values["body"].(string)
 			hash, _ := message.Values["hash"].(string)
-			page, next = append(page, gateway.Entry{Seq: seq, Body: []byte(body), Hash: []byte(hash)}), "("+message.ID
+			page, from = append(page, gateway.Entry{Seq: seq, Body: []byte(body), Hash: []byte(hash)}), "("+message.ID
 		}
-		return page, next, err
+		return page, len(page) == size, err
 	})
-}
-
-// paged yields the pages that fetch returns, until it returns no next cursor.
-func paged[T any](start string, fetch func(cursor string, size int64) ([]T, string, error)) iter.Seq2[T, error] {
-	return func(yield func(T, error) bool) {
-		for cursor, size := start, int64(firstPage); cursor != ""; size = min(4*size, largestPage) {
-			page, next, err := fetch(cursor, size)
-			if err != nil {
-				yield(*new(T), err)
-				return
-			}
-			for _, value := range page {
-				if !yield(value, nil) {
-					return
-				}
-			}
-			cursor = next
-		}
-	}
 }
 
 // Item implements [gateway.Store].

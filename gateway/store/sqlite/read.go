@@ -1,120 +1,83 @@
 package sqlite
 
 import (
-	"cmp"
 	"context"
 	"database/sql"
 	"errors"
-	"iter"
-	"math"
-	"strings"
 
 	"github.com/airlock/airlock/gateway"
 	"github.com/airlock/airlock/gateway/store/internal/packed"
 )
 
-const selectRequests = "SELECT coalesce(r.data, o.data), o.args, o.edit FROM requests r LEFT JOIN open_requests o USING (id) "
+// The columns of a [packed.Request], and where they are.
+const (
+	requestColumns = "coalesce(r.data, o.data), o.args, o.edit"
+	requestTables  = "requests r LEFT JOIN open_requests o ON o.id = r.id"
+)
 
 // Request implements [gateway.Store].
 func (s *Store) Request(ctx context.Context, id string) (gateway.Request, error) {
-	for req, err := range query(ctx, s.db, scanRequest, selectRequests+"WHERE r.id = ?", id) {
-		return req, err
+	var p packed.Request
+	row := s.db.QueryRowContext(ctx, "SELECT "+requestColumns+" FROM "+requestTables+" WHERE r.id = ?", id)
+	if err := scanOne(row, &p.Data, &p.Args, &p.Edit); err != nil {
+		return gateway.Request{}, err
 	}
-	return gateway.Request{}, gateway.ErrNotFound
+	return p.Unpack()
 }
 
 // OpenRequests implements [gateway.Store].
 func (s *Store) OpenRequests(ctx context.Context) (map[string]int, error) {
 	versions := map[string]int{}
-	scan := func(rows *sql.Rows, id *string) error {
+	_, err := s.scan(ctx, "SELECT id, version FROM open_requests CROSS JOIN requests USING (id)", nil, func(rows *sql.Rows) (bool, error) {
+		var id string
 		var version int
-		err := rows.Scan(id, &version)
-		versions[*id] = version
-		return err
-	}
-	_, err := collect(query(ctx, s.db, scan, "SELECT id, version FROM open_requests CROSS JOIN requests USING (id)"))
+		err := rows.Scan(&id, &version)
+		versions[id] = version
+		return false, err
+	})
 	return versions, err
 }
 
-// History implements [gateway.Store].
-func (s *Store) History(ctx context.Context, q gateway.HistoryQuery) iter.Seq2[gateway.Request, error] {
-	before := int64(math.MaxInt64)
-	if !q.Before.IsZero() {
-		before = q.Before.UnixNano()
-	}
-	return query(ctx, s.db, scanRequest, selectRequests+`
-		WHERE r.resolved_at IS NOT NULL AND (r.resolved_at, r.id) < (?1, ?2)
-			AND (?3 = '' OR r.agent = ?3) AND (?4 = '' OR r.status = ?4) AND (?5 = '' OR instr(r.search, ?5))
-		ORDER BY r.resolved_at DESC, r.id DESC`,
-		before, q.BeforeID, q.Agent, string(q.Status), strings.ToLower(q.Text))
-}
-
-// Log implements [gateway.Store].
-func (s *Store) Log(ctx context.Context, q gateway.LogQuery) iter.Seq2[gateway.Entry, error] {
-	text := "SELECT seq, body, hash FROM audit WHERE seq > ? AND seq < ? ORDER BY seq"
-	if q.NewestFirst {
-		text += " DESC"
-	}
-	scan := func(rows *sql.Rows, entry *gateway.Entry) error {
-		return rows.Scan(&entry.Seq, &entry.Body, &entry.Hash)
-	}
-	// With no lower bound, a row slipped in before the first is seen too.
-	return query(ctx, s.db, scan, text, cmp.Or(q.After, math.MinInt64), cmp.Or(q.Before, math.MaxInt64))
-}
-
 // Item implements [gateway.Store].
-func (s *Store) Item(ctx context.Context, kind, key string) (gateway.Item, error) {
-	item := gateway.Item{Kind: kind, Key: key}
-	err := s.db.QueryRowContext(ctx, "SELECT value FROM items WHERE kind = ? AND key = ?", kind, key).Scan(&item.Value)
-	if errors.Is(err, sql.ErrNoRows) {
-		return gateway.Item{}, gateway.ErrNotFound
-	}
+func (s *Store) Item(ctx context.Context, kind, key string) (item gateway.Item, err error) {
+	row := s.db.QueryRowContext(ctx, "SELECT kind, key, value FROM items WHERE kind = ? AND key = ?", kind, key)
+	err = scanOne(row, &item.Kind, &item.Key, &item.Value)
 	return item, err
 }
 
 // Items implements [gateway.Store].
-func (s *Store) Items(ctx context.Context, kind string) ([]gateway.Item, error) {
-	scan := func(rows *sql.Rows, item *gateway.Item) error { return rows.Scan(&item.Kind, &item.Key, &item.Value) }
-	return collect(query(ctx, s.db, scan, "SELECT kind, key, value FROM items WHERE kind = ?", kind))
+func (s *Store) Items(ctx context.Context, kind string) (items []gateway.Item, err error) {
+	_, err = s.scan(ctx, "SELECT key, value FROM items WHERE kind = ?", []any{kind}, func(rows *sql.Rows) (bool, error) {
+		item := gateway.Item{Kind: kind}
+		err := rows.Scan(&item.Key, &item.Value)
+		items = append(items, item)
+		return false, err
+	})
+	if err != nil {
+		return nil, err
+	}
+	return items, nil
 }
 
-func scanRequest(rows *sql.Rows, req *gateway.Request) (err error) {
-	var p packed.Request
-	if err = rows.Scan(&p.Data, &p.Args, &p.Edit); err == nil {
-		*req, err = p.Unpack()
+func scanOne(row *sql.Row, into ...any) error {
+	err := row.Scan(into...)
+	if errors.Is(err, sql.ErrNoRows) {
+		return gateway.ErrNotFound
 	}
-	return err
+	return explained(err)
 }
 
-// query yields rows as they are read, and ends after the first error.
-func query[T any](ctx context.Context, db *sql.DB, scan func(*sql.Rows, *T) error, text string, args ...any) iter.Seq2[T, error] {
-	return func(yield func(T, error) bool) {
-		var zero T
-		rows, err := db.QueryContext(ctx, text, args...)
-		if err != nil {
-			yield(zero, explained(err))
-			return
-		}
-		defer rows.Close()
-		for rows.Next() {
-			var value T
-			if err := scan(rows, &value); !yield(value, err) || err != nil {
-				return
-			}
-		}
-		if err := rows.Err(); err != nil {
-			yield(zero, explained(err))
+// scan gives take each row of a query until it has had enough, and reports whether it had.
+func (s *Store) scan(ctx context.Context, text string, args []any, take func(*sql.Rows) (enough bool, err error)) (bool, error) {
+	rows, err := s.db.QueryContext(ctx, text, args...)
+	if err != nil {
+		return false, explained(err)
+	}
+	defer rows.Close()
+	for rows.Next() {
+		if enough, err := take(rows); enough || err != nil {
+			return enough, err
 		}
 	}
-}
-
-func collect[T any](values iter.Seq2[T, error]) ([]T, error) {
-	var all []T
-	for value, err := range values {
-		if err != nil {
-			return nil, err
-		}
-		all = append(all, value)
-	}
-	return all, nil
+	return false, explained(rows.Err())
 }

@@ -23,15 +23,23 @@ CREATE TABLE audit (
 );
 
 CREATE TABLE requests (
-	id          TEXT PRIMARY KEY,
-	version     INTEGER NOT NULL,
+	id      TEXT PRIMARY KEY,
+	version INTEGER NOT NULL,
+	data    TEXT -- null while the request is open
+);
+
+-- All that a search of resolved requests reads, in the order in which it reads it.
+CREATE TABLE history (
+	resolved_at INTEGER NOT NULL, -- Unix nanoseconds
+	id          TEXT NOT NULL,
 	agent       TEXT NOT NULL,
 	status      TEXT NOT NULL,
-	resolved_at INTEGER, -- Unix nanoseconds
 	search      TEXT NOT NULL,
-	data        TEXT     -- null while the request is open
-);
-CREATE INDEX history ON requests (resolved_at, id, agent, status) WHERE resolved_at IS NOT NULL;
+	PRIMARY KEY (resolved_at, id)
+) WITHOUT ROWID;
+CREATE INDEX history_by_agent ON history (agent, resolved_at, id);
+CREATE INDEX history_by_status ON history (status, resolved_at, id);
+CREATE INDEX history_by_both ON history (agent, status, resolved_at, id);
 
 -- True arguments stay in a table of their own, so that no lasting page ever held them.
 CREATE TABLE open_requests (

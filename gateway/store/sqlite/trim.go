@@ -8,6 +8,9 @@ func (s *Store) trim(change gateway.Change) error {
 		if _, err := s.exec("DELETE FROM requests WHERE id = ?", req.ID); err != nil {
 			return err
 		}
+		if _, err := s.exec("DELETE FROM history WHERE resolved_at = ? AND id = ?", req.ResolvedAt.UnixNano(), req.ID); err != nil {
+			return err
+		}
 	}
 	if change.DropThrough == 0 {
 		return nil

@@ -129,14 +129,18 @@ func (s *Store) saveRequest(req gateway.Request) error {
 	if err != nil {
 		return err
 	}
-	query := "INSERT OR IGNORE INTO requests VALUES (?1, ?2, ?3, ?4, ?5, ?6, ?7)"
+	query := "INSERT OR IGNORE INTO requests VALUES (?1, ?2, ?3)"
 	if req.Version > 1 {
-		query = "UPDATE requests SET version = ?2, agent = ?3, status = ?4, resolved_at = ?5, search = ?6, data = ?7 WHERE id = ?1 AND version = ?2 - 1"
+		query = "UPDATE requests SET version = ?2, data = ?3 WHERE id = ?1 AND version = ?2 - 1"
 	}
-	resolvedAt := sql.Null[int64]{V: req.ResolvedAt.UnixNano(), Valid: req.InHistory()}
-	lasting := sql.Null[string]{V: string(p.Data), Valid: !req.Open()}
-	if err := s.changeOne(query, req.ID, req.Version, req.Call.Agent, string(req.Status), resolvedAt, req.SearchText(), lasting); err != nil {
+	if err := s.changeOne(query, req.ID, req.Version, sql.Null[string]{V: string(p.Data), Valid: !req.Open()}); err != nil {
 		return err
+	}
+	if req.InHistory() {
+		if _, err := s.exec("INSERT INTO history VALUES (?1, ?2, ?3, ?4, ?5) ON CONFLICT DO UPDATE SET search = ?5 WHERE search != ?5",
+			req.ResolvedAt.UnixNano(), req.ID, req.Call.Agent, string(req.Status), req.SearchText()); err != nil {
+			return err
+		}
 	}
 	if req.Open() {
 		_, err := s.exec("INSERT OR REPLACE INTO open_requests VALUES (?,?,?,?)", req.ID, string(p.Data), p.Args, p.Edit)
