@@ -109,7 +109,7 @@ func (d *Desk) listen(ctx context.Context, listener Listener) error {
 		if err != nil {
 			d.health.connection(Down, err.Error())
 		}
-		wait.Sleep(ctx, max(backOff(failures), retryAfter(err)))
+		wait.Sleep(ctx, pauseAfter(failures, err))
 	}
 }
 

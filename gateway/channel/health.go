@@ -2,10 +2,7 @@ package channel
 
 import (
 	"errors"
-	"strings"
 	"sync"
-
-	"github.com/airlock/airlock/gateway"
 )
 
 // A State says whether a channel works.
@@ -92,10 +89,5 @@ func (h *health) change(apply func()) {
 }
 
 func (h *health) printable(text string) string {
-	for _, secret := range h.secrets {
-		if secret != "" {
-			text = strings.ReplaceAll(text, secret, gateway.Mask)
-		}
-	}
-	return Shorten(gateway.VisibleLine(gateway.RedactText(text)), maxDetail)
+	return Shorten(Printable(text, h.secrets...), maxDetail)
 }

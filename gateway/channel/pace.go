@@ -3,7 +3,6 @@ package channel
 import (
 	"context"
 	"errors"
-	"math/rand/v2"
 	"time"
 
 	"github.com/airlock/airlock/gateway/internal/wait"
@@ -13,14 +12,12 @@ const (
 	callLimit = 30 * time.Second
 	// lastGrace lets a call finish as the channel stops, or its message would be sent again.
 	lastGrace  = time.Second
-	minBackOff = 500 * time.Millisecond
 	maxBackOff = 30 * time.Second
 )
 
-// backOff is the wait after a failure that followed so many others.
-func backOff(failures int) time.Duration {
-	delay := min(minBackOff<<min(failures, 10), maxBackOff)
-	return delay - rand.N(delay/4)
+// pauseAfter is the wait after err, which followed so many other failures.
+func pauseAfter(failures int, err error) time.Duration {
+	return max(wait.BackOff(failures, maxBackOff), retryAfter(err))
 }
 
 // slots is a semaphore that serves its waiters in order.
@@ -89,7 +86,7 @@ func (p pacer) persist(ctx, wanted context.Context, call func(context.Context) e
 		case err == nil || errors.Is(err, errMoot) || isPermanent(err):
 			return err
 		case !errors.Is(err, ErrMore):
-			delay = max(backOff(failures), retryAfter(err))
+			delay = pauseAfter(failures, err)
 			failures++
 		}
 		if !wait.Sleep(wanted, delay) || !p.turns.take(wanted) {
@@ -110,7 +107,7 @@ func (p pacer) minor(ctx context.Context, patience time.Duration, call func(cont
 		}
 		err := p.try(ctx, call)
 		p.minors.give()
-		if err == nil || isPermanent(err) || time.Since(began) > patience || !wait.Sleep(ctx, max(backOff(failures), retryAfter(err))) {
+		if err == nil || isPermanent(err) || time.Since(began) > patience || !wait.Sleep(ctx, pauseAfter(failures, err)) {
 			return err
 		}
 	}

@@ -8,9 +8,10 @@ import (
 	"io"
 	"net/http"
 	"net/url"
-	"strconv"
 	"strings"
 	"time"
+
+	"github.com/airlock/airlock/gateway/internal/wait"
 )
 
 const maxResponse = 8 << 20
@@ -47,15 +48,13 @@ func Post(ctx context.Context, address string, header http.Header, body []byte) 
 	case http.StatusBadRequest, http.StatusRequestEntityTooLarge, http.StatusUnprocessableEntity:
 		return answer, Permanent(err) // it is this message that the service will not have
 	}
-	return answer, RetryAfter(waitOf(response.Header.Get("Retry-After")), err)
+	return answer, RetryAfter(PauseAsked(response), err)
 }
 
-func waitOf(retryAfter string) time.Duration {
-	if date, err := http.ParseTime(retryAfter); err == nil {
-		return time.Until(date)
-	}
-	seconds, _ := strconv.ParseUint(retryAfter, 10, 16)
-	return time.Duration(seconds) * time.Second
+// PauseAsked returns how long a service asks to be left alone, up to an hour.
+func PauseAsked(response *http.Response) time.Duration {
+	pause, _ := wait.Asked(response.Header)
+	return min(pause, time.Hour)
 }
 
 // WithoutURL takes the address out of an HTTP client's error.

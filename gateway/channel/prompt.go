@@ -193,6 +193,4 @@ func (p Prompt) Summary() string {
 	return fmt.Sprintf("[%s] %s: %s", p.Code, p.Ending(), Shorten(remark(call.Agent+", "+call.Tool), 80))
 }
 
-func remark(text string) string {
-	return Shorten(gateway.VisibleLine(gateway.RedactText(text)), maxRemark)
-}
+func remark(text string) string { return Shorten(Printable(text), maxRemark) }

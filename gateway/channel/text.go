@@ -43,6 +43,16 @@ func FitBytes(prompts []Prompt, room int) int {
 	return len(prompts)
 }
 
+// Printable returns text on one line, with the given secrets and any of a known shape masked.
+func Printable(text string, secrets ...string) string {
+	for _, secret := range secrets {
+		if secret != "" {
+			text = strings.ReplaceAll(text, secret, gateway.Mask)
+		}
+	}
+	return gateway.VisibleLine(gateway.RedactText(text))
+}
+
 // Shorten returns text in at most so many bytes, ending in "…" if it was cut.
 func Shorten(text string, limit int) string {
 	if len(text) <= limit {

@@ -3,6 +3,7 @@
 package push
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -98,15 +99,11 @@ func (a *audience) devices() []token.Token {
 
 // toEach pushes to the devices at once, and forgets the addresses that are dead.
 func (a *audience) toEach(ctx context.Context, devices []token.Token, send sender) []*refusal {
-	patience := a.Patience
-	if patience == 0 {
-		patience = defaultPatience
-	}
 	refusals := make([]*refusal, len(devices))
 	var sending sync.WaitGroup
 	for i, device := range devices {
 		sending.Go(func() {
-			limited, cancel := context.WithTimeout(ctx, patience)
+			limited, cancel := context.WithTimeout(ctx, cmp.Or(a.Patience, defaultPatience))
 			defer cancel()
 			if err := send(limited, device.Push); err != nil {
 				if refusals[i] = refusalOf(err); refusals[i].gone {

@@ -24,7 +24,6 @@ const (
 	// Push services want to know who sends. This names the program, and not its user.
 	defaultContact = "https://github.com/airlock/airlock"
 	longestLife    = 24 * time.Hour
-	longestWait    = time.Hour
 )
 
 // WebSettings are the keys of the webpush channel.
@@ -143,8 +142,7 @@ func webRefusal(response *http.Response) error {
 	case status == http.StatusNotFound || status == http.StatusGone:
 		r.gone, r.why = true, r.why+"; turn notifications on again in its app"
 	case status == http.StatusTooManyRequests || status >= http.StatusInternalServerError:
-		seconds, _ := strconv.Atoi(response.Header.Get("Retry-After"))
-		r.again, r.after = true, time.Duration(min(max(seconds, 0), int(longestWait.Seconds())))*time.Second
+		r.again, r.after = true, channel.PauseAsked(response)
 	case status == http.StatusUnauthorized || status == http.StatusForbidden:
 		r.why += "; check this machine's clock, and turn notifications off and on in its app"
 	}

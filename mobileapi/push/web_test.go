@@ -6,6 +6,7 @@ import (
 	"strings"
 	"sync/atomic"
 	"testing"
+	"testing/synctest"
 	"time"
 
 	"github.com/airlock/airlock/gateway/channel"
@@ -51,6 +52,18 @@ func TestWebPushIsRetriedOrDropped(t *testing.T) {
 	if device := f.tokens.List()[0]; device.Push.Endpoint != "" {
 		t.Errorf("device = %+v", device)
 	}
+}
+
+func TestAPushServiceIsLeftAloneAsItAsks(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		inTenMinutes := time.Now().Add(10 * time.Minute).UTC().Format(http.TimeFormat)
+		for asked, want := range map[string]time.Duration{"120": 2 * time.Minute, inTenMinutes: 10 * time.Minute, "86400": time.Hour, "-5": 0, "": 0} {
+			err := webRefusal(&http.Response{StatusCode: http.StatusTooManyRequests, Header: http.Header{"Retry-After": {asked}}})
+			if got := refusalOf(err); !got.again || got.after != want {
+				t.Errorf("Retry-After %q: %+v, want a wait of %s", asked, *got, want)
+			}
+		}
+	})
 }
 
 func TestEndpointOnThisMachineIsNotDialled(t *testing.T) {

@@ -13,6 +13,7 @@ import (
 	"os"
 	"path/filepath"
 	"reflect"
+	"strings"
 	"sync"
 	"sync/atomic"
 	"time"
@@ -24,6 +25,7 @@ import (
 	"tailscale.com/tsnet"
 	"tailscale.com/types/logger"
 
+	"github.com/airlock/airlock/gateway/channel"
 	"github.com/airlock/airlock/mobileapi"
 )
 
@@ -209,7 +211,7 @@ func (n *Node) follow(ctx context.Context, client *local.Client, cert *certifica
 }
 
 func (n *Node) report(state mobileapi.Tailnet) {
-	state.Detail = printable(state.Detail, n.config.Settings.AuthKey)
+	state.Detail = channel.Printable(strings.TrimSpace(state.Detail), n.config.Settings.AuthKey)
 	before := n.State()
 	if reflect.DeepEqual(before, state) {
 		return

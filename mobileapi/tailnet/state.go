@@ -8,7 +8,6 @@ import (
 	"tailscale.com/ipn"
 	"tailscale.com/ipn/ipnstate"
 
-	"github.com/airlock/airlock/gateway"
 	"github.com/airlock/airlock/mobileapi"
 )
 
@@ -17,13 +16,6 @@ func starting(detail string) mobileapi.Tailnet {
 }
 
 func down(detail string) mobileapi.Tailnet { return mobileapi.Tailnet{State: "down", Detail: detail} }
-
-func printable(detail, authKey string) string {
-	if authKey != "" {
-		detail = strings.ReplaceAll(detail, authKey, gateway.Mask)
-	}
-	return gateway.VisibleLine(gateway.RedactText(strings.TrimSpace(detail)))
-}
 
 // stateOf puts Tailscale's status in words that say what to do.
 func stateOf(status *ipnstate.Status, settings *Settings, certificateProblem func(name string) error) mobileapi.Tailnet {

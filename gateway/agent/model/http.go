@@ -13,7 +13,6 @@ import (
 	"fmt"
 	"io"
 	"maps"
-	"math/rand/v2"
 	"net/http"
 	"strconv"
 	"strings"
@@ -176,12 +175,8 @@ func pauseAfter(attempt int, header http.Header) time.Duration {
 	if pause, err := time.ParseDuration(header.Get("Retry-After-Ms") + "ms"); err == nil {
 		return pause
 	}
-	if pause, err := time.ParseDuration(header.Get("Retry-After") + "s"); err == nil {
+	if pause, asked := wait.Asked(header); asked {
 		return pause
 	}
-	if at, err := http.ParseTime(header.Get("Retry-After")); err == nil {
-		return time.Until(at)
-	}
-	pause := time.Second / 2 << min(attempt-1, 4)
-	return pause - rand.N(pause/4)
+	return wait.BackOff(attempt-1, 8*time.Second)
 }

@@ -1,4 +1,4 @@
-// Package wait is a sleep that a context can cut short.
+// Package wait says how long to pause before another try, and sleeps until a context ends.
 package wait
 
 import (
