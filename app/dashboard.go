@@ -25,7 +25,7 @@ func dashboardCommand() *cobra.Command {
 to the gate itself. If you are signed in to that gate, it prints a one-time link.`,
 		Args: cobra.NoArgs,
 		RunE: func(cmd *cobra.Command, _ []string) error {
-			address := cmd.Flag("url").Value.String()
+			address := urlFlag(cmd)
 			if address == "" {
 				return errors.New("give the gate's address with --url; for the gate on this machine, airlock link opens its own dashboard")
 			}

@@ -30,6 +30,28 @@ to check that project's settings too. It exits with 1 if it finds a problem.`,
 	return cmd
 }
 
+// A doctor prints what it finds, a line each.
+type doctor struct {
+	cmd          *cobra.Command
+	foundProblem bool
+}
+
+// say takes the label ok, note or problem.
+func (d *doctor) say(label, subject, finding string) {
+	d.foundProblem = d.foundProblem || label == "problem"
+	say(d.cmd, "%-8s %s: %s", label, subject, finding)
+}
+
+// report says that subject is fine, unless it has problems.
+func (d *doctor) report(subject, fine string, problems []connect.Problem) {
+	if len(problems) == 0 {
+		d.say("ok", subject, fine)
+	}
+	for _, problem := range problems {
+		d.say("problem", subject, problem.String())
+	}
+}
+
 func runDoctor(cmd *cobra.Command, ids []string) error {
 	h, err := home.Find()
 	if err != nil {
@@ -43,48 +65,38 @@ func runDoctor(cmd *cobra.Command, ids []string) error {
 	clients := slices.DeleteFunc(connect.Clients(), func(c connect.Client) bool {
 		return !slices.Contains(ids, c.ID) && (len(ids) > 0 || !c.Installed())
 	})
-	healthy := true
-	report := func(subject, fine string, problems []connect.Problem) {
-		if len(problems) == 0 {
-			say(cmd, "ok       %s: %s", subject, fine)
-		}
-		for _, problem := range problems {
-			healthy = false
-			say(cmd, "problem  %s: %s", subject, problem)
-		}
-	}
-
+	d := &doctor{cmd: cmd}
 	var loaded *config.Config
 	if needsLocalGate(clients) {
 		var problems []connect.Problem
 		loaded, problems = examineGate(cmd, h)
-		report("Gate", "running in "+h.Dir, problems)
+		d.report("Gate", "running in "+h.Dir, problems)
 	}
 	if loaded != nil && loaded.RedisURL != "" {
-		report("Redis", "keeps every write", examineRedis(cmd, loaded.RedisURL))
+		d.report("Redis", "keeps every write", examineRedis(cmd, loaded.RedisURL))
 	}
 	if loaded != nil {
-		examineLog(cmd, h, loaded.RedisURL != "", report)
+		examineLog(cmd, h, loaded.RedisURL != "", d.report)
 	}
-	healthy = examineChannels(cmd, h) && healthy
+	d.examineChannels(h)
 	if os.Getenv("AIRLOCK_ADMIN_TOKEN") != "" {
-		report("Environment", "", []connect.Problem{{
+		d.report("Environment", "", []connect.Problem{{
 			What: "AIRLOCK_ADMIN_TOKEN is set, and an agent started from this shell inherits it and can approve its own calls",
 			Fix:  "Unset it, and use `airlock login`",
 		}})
 	}
 	for _, c := range clients {
-		report(c.Name, "connected", c.Examine(cmd.Context()))
+		d.report(c.Name, "connected", c.Examine(cmd.Context()))
 		if i, ok := c.Hook(); ok {
 			for _, remark := range remarksOn(i, h, loaded) {
-				say(cmd, "note     %s: %s", c.Name, remark)
+				d.say("note", c.Name, remark)
 			}
 		}
 	}
 	if len(clients) == 0 {
-		say(cmd, "note     No coding agent was found on this machine.")
+		d.say("note", "Coding agents", "none was found on this machine")
 	}
-	if !healthy {
+	if d.foundProblem {
 		return errors.New("there are problems to fix")
 	}
 	return nil

@@ -1,39 +1,40 @@
 package app
 
 import (
-	"github.com/spf13/cobra"
+	"cmp"
 
 	"github.com/airlock/airlock/app/home"
 	"github.com/airlock/airlock/app/server"
 	"github.com/airlock/airlock/mobileapi"
 )
 
-// examineChannels reports how the running gate reaches approvers, and whether all is well.
-func examineChannels(cmd *cobra.Command, h home.Home) (healthy bool) {
+// examineChannels reports how the running gate reaches approvers.
+func (d *doctor) examineChannels(h home.Home) {
+	push, _ := d.cmd.Flags().GetBool("push")
 	if _, running := h.Running(); !running {
-		return cmd.Flag("push").Value.String() != "true"
-	}
-	healthy = true
-	report := func(kind string, parts []mobileapi.Part, err error) {
-		if err != nil {
-			parts = []mobileapi.Part{{Name: "unknown", State: "down", Detail: err.Error()}}
+		if push {
+			d.say("problem", "Test push", "only a running gate can send one, and there is none in "+h.Dir)
 		}
-		for _, part := range parts {
-			label := map[string]string{"ok": "ok", "starting": "note", "down": "problem"}[part.State]
-			if healthy = healthy && part.State != "down"; part.Detail == "" {
-				part.Detail = part.State
-			}
-			say(cmd, "%-8s %s %s: %s", label, kind, part.Name, part.Detail)
-		}
+		return
 	}
-	checkup, err := server.CheckUp(cmd.Context(), h)
-	report("Channel", checkup.Channels, err)
-	if cmd.Flag("push").Value.String() == "true" {
-		devices, err := server.TestPush(cmd.Context(), h)
-		if len(devices) == 0 {
-			devices = []mobileapi.Part{{Name: "nobody", State: "down", Detail: "no device gets pushes; run airlock pair, and turn notifications on in the phone's app"}}
-		}
-		report("Test push to", devices, err)
+	checkup, err := server.CheckUp(d.cmd.Context(), h)
+	d.reportParts("Channel", checkup.Channels, err)
+	if !push {
+		return
 	}
-	return healthy
+	devices, err := server.TestPush(d.cmd.Context(), h)
+	if len(devices) == 0 {
+		devices = []mobileapi.Part{{Name: "nobody", State: "down", Detail: "no device gets pushes; run airlock pair, and turn notifications on in the phone's app"}}
+	}
+	d.reportParts("Test push to", devices, err)
+}
+
+func (d *doctor) reportParts(kind string, parts []mobileapi.Part, err error) {
+	if err != nil {
+		parts = []mobileapi.Part{{Name: "unknown", State: "down", Detail: err.Error()}}
+	}
+	labels := map[string]string{"ok": "ok", "starting": "note", "down": "problem"}
+	for _, part := range parts {
+		d.say(labels[part.State], kind+" "+part.Name, cmp.Or(part.Detail, part.State))
+	}
 }

@@ -19,11 +19,7 @@ func initCommand() *cobra.Command {
 		Use:   "init",
 		Short: "Write the starter config",
 		Args:  cobra.NoArgs,
-		RunE: func(cmd *cobra.Command, _ []string) error {
-			h, err := home.Find()
-			if err != nil {
-				return err
-			}
+		RunE: inHome(func(cmd *cobra.Command, h home.Home) error {
 			path, err := config.Locate(configFlag(cmd), h)
 			if err != nil {
 				return err
@@ -39,7 +35,7 @@ func initCommand() *cobra.Command {
 			say(cmd, "Wrote %s", path)
 			say(cmd, "Next: open the app or run airlock serve, then try airlock demo.")
 			return nil
-		},
+		}),
 	}
 }
 

@@ -34,60 +34,6 @@ func (l login) client() (*mobileapi.Client, error) {
 	return server.LocalClient(h, l.Token), err
 }
 
-func addURLFlag(cmd *cobra.Command) {
-	cmd.PersistentFlags().String("url", "", "the `address` of a gate elsewhere: its management API or dashboard")
-}
-
-// approverCommand completes a command that talks to the gate as an approver.
-func approverCommand(cmd *cobra.Command, run func(*cobra.Command, *mobileapi.Client, []string) error) *cobra.Command {
-	addURLFlag(cmd)
-	cmd.RunE = func(cmd *cobra.Command, args []string) error {
-		client, err := signedIn(cmd)
-		if err != nil {
-			return err
-		}
-		return explainRefusal(run(cmd, client, args))
-	}
-	return cmd
-}
-
-const (
-	exportToken = "export AIRLOCK_ADMIN_TOKEN=$(airlock token create --admin)  # in a shell that starts no agent"
-	howToSignIn = "\nSign in with:\n  airlock token create --admin | airlock login\nor, where there is no keychain:\n  " + exportToken
-)
-
-// failedWith reports whether err is the approver API's, with that code.
-func failedWith(err error, code string) bool {
-	failure, ok := errors.AsType[*mobileapi.Error](err)
-	return ok && failure.Code == code
-}
-
-// explainRefusal is for a command that did send a token.
-func explainRefusal(err error) error {
-	if failedWith(err, "unauthorized") {
-		return fmt.Errorf("%w, and this one is mistyped, revoked or another gate's%s", err, howToSignIn)
-	}
-	return err
-}
-
-func signedIn(cmd *cobra.Command) (*mobileapi.Client, error) {
-	address := strings.TrimSuffix(cmd.Flag("url").Value.String(), "/")
-	if secret := os.Getenv("AIRLOCK_ADMIN_TOKEN"); secret != "" {
-		return login{URL: address, Token: secret}.client()
-	}
-	h, err := home.Find()
-	if err != nil {
-		return nil, err
-	}
-	var saved login
-	text, err := keychain.Get(keychainService, h.Dir)
-	// A saved token goes only to the gate that it is for.
-	if err != nil || json.Unmarshal([]byte(text), &saved) != nil || address != "" && address != saved.URL {
-		return nil, errors.New("not signed in to this gate" + howToSignIn)
-	}
-	return saved.client()
-}
-
 func loginCommand() *cobra.Command {
 	cmd := &cobra.Command{
 		Use:   "login",
@@ -96,11 +42,7 @@ func loginCommand() *cobra.Command {
 for the other approver commands.`,
 		Example: "  airlock token create --admin | airlock login\n  airlock login --url https://gate.example.com",
 		Args:    cobra.NoArgs,
-		RunE: func(cmd *cobra.Command, _ []string) error {
-			h, err := home.Find()
-			if err != nil {
-				return err
-			}
+		RunE: inHome(func(cmd *cobra.Command, h home.Home) error {
 			// First, since checking a link spends it.
 			if _, err := keychain.Get(keychainService, h.Dir); err != nil && !errors.Is(err, keychain.ErrNotFound) {
 				return noKeychain(err)
@@ -109,7 +51,7 @@ for the other approver commands.`,
 			if err != nil {
 				return err
 			}
-			entered := login{URL: strings.TrimSuffix(cmd.Flag("url").Value.String(), "/"), Token: secret}
+			entered := login{URL: urlFlag(cmd), Token: secret}
 			if err := entered.verify(cmd); err != nil {
 				return err
 			}
@@ -122,7 +64,7 @@ for the other approver commands.`,
 			}
 			say(cmd, "Signed in.")
 			return nil
-		},
+		}),
 	}
 	addURLFlag(cmd)
 	return cmd
@@ -170,16 +112,12 @@ func logoutCommand() *cobra.Command {
 		Use:   "logout",
 		Short: "Remove the approver's token from the keychain",
 		Args:  cobra.NoArgs,
-		RunE: func(cmd *cobra.Command, _ []string) error {
-			h, err := home.Find()
-			if err != nil {
-				return err
-			}
+		RunE: inHome(func(cmd *cobra.Command, h home.Home) error {
 			if err := keychain.Delete(keychainService, h.Dir); err != nil && !errors.Is(err, keychain.ErrNotFound) {
 				return fmt.Errorf("cannot reach the keychain, so nothing was removed: %w", err)
 			}
 			say(cmd, "Signed out. The token itself works until it is revoked.")
 			return nil
-		},
+		}),
 	}
 }

@@ -24,7 +24,7 @@ sign-in; with --url it uses the one from airlock login.`,
 		Args: cobra.NoArgs,
 		RunE: func(cmd *cobra.Command, _ []string) error {
 			pair := pairHere
-			if cmd.Flag("url").Value.String() != "" {
+			if urlFlag(cmd) != "" {
 				pair = pairElsewhere
 			}
 			link, err := pair(cmd)

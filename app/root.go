@@ -11,8 +11,6 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/airlock/airlock/app/config"
-	"github.com/airlock/airlock/app/home"
 	"github.com/airlock/airlock/app/server"
 	"github.com/airlock/airlock/gateway"
 )
@@ -109,29 +107,6 @@ func showUsageForWrongArguments(command *cobra.Command) {
 			return nil
 		}
 	}
-}
-
-func configFlag(cmd *cobra.Command) string { return cmd.Flag("config").Value.String() }
-
-// loadConfig reads the file that --config names, or the home's.
-func loadConfig(cmd *cobra.Command) (*config.Config, error) {
-	h, err := home.Find()
-	if err != nil {
-		return nil, err
-	}
-	return config.Load(configFlag(cmd), h)
-}
-
-func runningGate() (home.Home, home.Gate, error) {
-	h, err := home.Find()
-	if err != nil {
-		return h, home.Gate{}, err
-	}
-	gate, running := h.Running()
-	if !running {
-		err = fmt.Errorf("no gate is running in %s; open the app, or run airlock serve", h.Dir)
-	}
-	return h, gate, err
 }
 
 // untilInterrupted returns a context that ends on the first Ctrl-C or SIGTERM.

@@ -19,11 +19,7 @@ func serveCommand() *cobra.Command {
 		Use:   "serve",
 		Short: "Run the gate without the desktop app",
 		Args:  cobra.NoArgs,
-		RunE: func(cmd *cobra.Command, _ []string) error {
-			h, err := home.Find()
-			if err != nil {
-				return err
-			}
+		RunE: inHome(func(cmd *cobra.Command, h home.Home) error {
 			ctx, stop := untilInterrupted(cmd)
 			defer stop()
 			console := &channel.Console{In: os.Stdin, Out: cmd.ErrOrStderr(), Interrupt: stop}
@@ -42,7 +38,7 @@ func serveCommand() *cobra.Command {
 			}
 			<-ctx.Done()
 			return gate.Close()
-		},
+		}),
 	}
 	cmd.Flags().BoolVar(&withLink, "link", false, "print a one-time dashboard link even if stdout is not a terminal")
 	return cmd
