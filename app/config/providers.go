@@ -6,12 +6,14 @@ import (
 	"maps"
 	"net/url"
 	"reflect"
+	"runtime"
 	"slices"
 	"strings"
 	"time"
 
 	"golang.org/x/net/http/httpguts"
 
+	"github.com/airlock/airlock/gateway/builtin"
 	"github.com/airlock/airlock/gateway/mcp"
 	"github.com/airlock/airlock/gateway/mcp/signin"
 )
@@ -76,6 +78,8 @@ func (f *file) upstreams(c *Config) error {
 			return err
 		case !on(p.Enabled):
 			continue
+		case p.Type == builtinType && name == builtin.ExecProvider && runtime.GOOS == "windows":
+			return wrong(at("providers", name), "the built-in exec needs a Unix shell, so it does not work on Windows: remove it, or run the gate in WSL")
 		case p.Type == builtinType:
 			c.Builtins = append(c.Builtins, name)
 			continue
