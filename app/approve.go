@@ -1,6 +1,7 @@
 package app
 
 import (
+	"errors"
 	"fmt"
 	"slices"
 	"strings"
@@ -92,8 +93,10 @@ func approveCommand() *cobra.Command {
 				return fmt.Errorf("--args must be a JSON object: %w", err)
 			}
 		}
-		if allow.DurationMs = duration.Milliseconds(); allow != (mobileapi.Allowance{}) {
+		if allow.DurationMs = duration.Milliseconds(); duration > 0 || allow.Session || allow.Always {
 			decision.Allow = &allow
+		} else if allow.AnyProject {
+			return errors.New("--any-project widens a grant, so it needs --for, --session or --always")
 		}
 		return decide(cmd, client, args[0], decision)
 	})
@@ -102,7 +105,7 @@ func approveCommand() *cobra.Command {
 	flags.StringVar(&edit, "args", "", "run it with these arguments instead, as a `JSON` object")
 	flags.StringVar(&answer, "answer", "", "the `text` of your answer to a question, or one of its choices")
 	flags.Var((*span)(&duration), "for", "also grant calls like it for this long, such as 15m or 7d")
-	flags.BoolVar(&allow.Session, "session", false, "also grant calls like it for the agent's session")
+	flags.BoolVar(&allow.Session, "session", false, "also grant calls like it for the agent's session, up to a day")
 	flags.BoolVar(&allow.Always, "always", false, "also grant calls like it until revoked")
 	flags.BoolVar(&allow.AnyProject, "any-project", false, "make the grant hold outside this project too")
 	cmd.MarkFlagsMutuallyExclusive("args", "answer", "for", "session", "always")
@@ -129,6 +132,10 @@ func decide(cmd *cobra.Command, client *mobileapi.Client, name string, decision 
 	request, err := findRequest(cmd, client, name)
 	if err != nil {
 		return err
+	}
+	// The gate would take it for a yes, which answers nothing.
+	if question := request.Question; question != nil && len(question.Choices) > 0 && decision.Answer == "" && decision.Decision == string(gateway.Approved) {
+		return fmt.Errorf("this question has choices: give --answer one of %q", question.Choices)
 	}
 	decision.Surface = "cli"
 	result, err := client.Decide(cmd.Context(), request.ID, decision)

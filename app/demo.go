@@ -34,7 +34,7 @@ func demoScript() []demoStep {
 	return []demoStep{
 		{"read the to-do list", "Read", demoInput{Path: "todo.md"}},
 		{"write a greeting", "Write", demoInput{Path: "hello.txt", Content: "Hello from the demo agent."}},
-		{"tick off the task", "Edit", demoInput{Path: "todo.md", Old: "- [ ] Say hello", New: "- [x] Say hello"}},
+		{"tick off the task", "Edit", demoInput{Path: "todo.md", Old: "[ ] Say hello", New: "[x] Say hello"}},
 		{"back the list up", "Bash", demoInput{Command: "ls && cp todo.md todo.bak"}},
 		{"become root", "Bash", demoInput{Command: "sudo -n whoami"}},
 	}
@@ -59,7 +59,7 @@ func demoCommand() *cobra.Command {
 				session: "demo-" + strings.ToLower(rand.Text()[:6]),
 				dir:     dir,
 			}
-			if err := os.WriteFile(filepath.Join(dir, "todo.md"), []byte("- [ ] Say hello\n"), 0o600); err != nil {
+			if err := os.WriteFile(filepath.Join(dir, "todo.md"), []byte("[ ] Say hello\n"), 0o600); err != nil {
 				return err
 			}
 			say(cmd, "The agent works in %s.", dir)
