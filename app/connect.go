@@ -2,6 +2,7 @@ package app
 
 import (
 	"cmp"
+	"errors"
 	"fmt"
 	"os"
 	"slices"
@@ -40,7 +41,7 @@ func clientCommand(cmd *cobra.Command, run func(*cobra.Command, connect.MCPClien
 }
 
 func connectCommand() *cobra.Command {
-	var options connect.Options
+	options := connect.Options{Deadline: connect.DefaultDeadline}
 	var hookOnly bool
 	cmd := clientCommand(&cobra.Command{
 		Use:   "connect CLIENT",
@@ -52,6 +53,9 @@ It backs the files up, keeps all else in them, and shows the change.
 With --url it reads the agent's token from AIRLOCK_TOKEN or stdin, and keeps it in a private file.`,
 		Example: "  airlock connect claude-code\n  airlock connect codex --url https://gate.example.com",
 	}, func(cmd *cobra.Command, client connect.MCPClient, h home.Home) error {
+		if hookOnly && client.ID == connect.ClaudeDesktop {
+			return errors.New("leave out --hook-only: Claude Desktop has no hooks, so it is gated only by moving its MCP servers")
+		}
 		options.Home, options.URL = h, strings.TrimSuffix(options.URL, "/")
 		if options.URL != "" {
 			options.Token = agentToken(cmd, connect.StoredToken(h, client.ID, options.URL))
@@ -71,7 +75,7 @@ With --url it reads the agent's token from AIRLOCK_TOKEN or stdin, and keeps it 
 	cmd.Flags().BoolVar(&hookOnly, "hook-only", false, "leave the client's MCP servers where they are")
 	cmd.Flags().StringVar(&options.Agent, "agent", "", "the agent's `name` in the config (default: the client's name, or the token's)")
 	cmd.Flags().StringVar(&options.URL, "url", "", "the `address` of a gate elsewhere: its agent listener")
-	cmd.Flags().DurationVar(&options.Deadline, "deadline", connect.DefaultDeadline, "the longest that a call may wait for a person")
+	cmd.Flags().Var((*span)(&options.Deadline), "deadline", "the longest that a call may wait for a person")
 	return cmd
 }
 

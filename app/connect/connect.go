@@ -24,6 +24,16 @@ const (
 	maxDeadline     = 23 * time.Hour
 )
 
+func isDeadline(d time.Duration) bool { return d >= time.Second && d <= maxDeadline }
+
+// KeptDeadline is the deadline with which to install i again: its own, if that is valid.
+func (i Invocation) KeptDeadline() time.Duration {
+	if isDeadline(i.Deadline) {
+		return i.Deadline
+	}
+	return DefaultDeadline
+}
+
 // Options say how a client is to reach its gate.
 type Options struct {
 	Home home.Home
@@ -94,7 +104,7 @@ func (o Options) invocation(c Client) (i Invocation, err error) {
 		return i, errors.New("the agent's name, AIRLOCK_HOME and the path of airlock must be plain text")
 	}
 	switch {
-	case i.Deadline < time.Second || i.Deadline > maxDeadline:
+	case !isDeadline(i.Deadline):
 		return i, fmt.Errorf("the deadline must be from 1s to %s", short(maxDeadline))
 	case o.URL == "":
 		return i, nil

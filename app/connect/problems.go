@@ -22,11 +22,18 @@ func (p Problem) String() string {
 
 func (c Client) reconnect(hooks []installed) string {
 	command := "airlock connect " + c.ID
-	if len(hooks) > 0 && hooks[0].Agent != "" {
-		command += " --agent " + quote(hooks[0].Agent, false)
+	var present Invocation
+	if len(hooks) > 0 {
+		present = hooks[0].Invocation
 	}
-	if len(hooks) > 0 && hooks[0].URL != "" {
-		command += " --url " + quote(hooks[0].URL, false)
+	if present.Agent != "" {
+		command += " --agent " + quote(present.Agent, false)
+	}
+	if present.URL != "" {
+		command += " --url " + quote(present.URL, false)
+	}
+	if deadline := present.KeptDeadline(); deadline != DefaultDeadline {
+		command += " --deadline " + short(deadline)
 	}
 	return "Run `" + command + "`"
 }

@@ -42,9 +42,9 @@ func (s *Server) connect(_ context.Context, id string) (mobileapi.Connection, er
 		return mobileapi.Connection{}, gateway.ErrNotFound
 	}
 	options := connect.Options{Home: s.home}
-	// Repairing a hook must not move it to another agent's policy.
+	// Repairing a hook must not move it to another agent's policy, nor cut its wait short.
 	if hook, ok := c.Hook(); ok && hook.URL == "" {
-		options.Agent = hook.Agent
+		options.Agent, options.Deadline = hook.Agent, hook.KeptDeadline()
 	}
 	change, err := c.Connect(options)
 	if err != nil {

@@ -23,6 +23,12 @@ test("the first run connects a coding agent and sends a test request", async ({ 
   await ui.expectAccessible();
 });
 
+test("connecting again keeps a hook's deadline", async ({ gate }) => {
+  await gate.run("connect", "copilot", "--deadline", "4h");
+  await gate.api("POST", "/mobile/setup/clients/copilot");
+  expect(readFileSync(join(gate.root, ".copilot/hooks/airlock.json"), "utf8")).toContain("--deadline 4h");
+});
+
 test("the history searches, filters, pages, exports and offers to stop asking", async ({ gate, ui }) => {
   const entries = ui.page.locator(".entry");
   const expectEntries = (n: number) => expect.poll(() => entries.count()).toBe(n);

@@ -2,7 +2,7 @@
 import { signal } from "@preact/signals";
 
 /** What the desktop shell reports about itself. */
-export interface Shell {
+interface Shell {
   /** The address of the gate in companion mode, or "" for this computer's. */
   remote: string;
   /** Why there is no gate. */

@@ -1,7 +1,7 @@
 import { signal } from "@preact/signals";
 
 export const views = ["queue", "history", "grants", "devices", "status", "settings"] as const;
-export type View = (typeof views)[number];
+type View = (typeof views)[number];
 
 const viewInAddress = () => views.find((name) => location.hash === `#${name}`) ?? "queue";
 

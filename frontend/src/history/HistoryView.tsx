@@ -120,7 +120,7 @@ function Entries({ path, filtered }: { path: string; filtered: boolean }) {
     }
     return (
       <>
-        <ul class="items entries" aria-label="Past calls" aria-busy={newest.stale}>
+        <ul class="items" aria-label="Past calls" aria-busy={newest.stale}>
           {approvals.map((call) => (
             <Entry key={call.id} call={call} />
           ))}

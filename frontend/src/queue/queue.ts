@@ -1,7 +1,7 @@
 import { batch, computed, signal } from "@preact/signals";
 import type { Approval, Message } from "../api/wire";
 
-export type Ending = Pick<Message, "result" | "decidedBy" | "decidedVia">;
+type Ending = Pick<Message, "result" | "decidedBy" | "decidedVia">;
 
 export interface Card {
   request: Approval;

@@ -61,7 +61,7 @@ export function Clients() {
           </p>
           {made.diff && (
             <Scroller label="The change">
-              <Code text={made.diff} style="diff" />
+              <Code text={made.diff.slice(made.diff.indexOf("\n@@") + 1)} style="diff" />
             </Scroller>
           )}
           <div class="actions">
