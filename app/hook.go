@@ -7,10 +7,12 @@ import (
 	"os/signal"
 	"slices"
 	"syscall"
+	"time"
 
 	"github.com/spf13/cobra"
 
 	"github.com/airlock/airlock/app/connect"
+	"github.com/airlock/airlock/app/shortcut"
 	"github.com/airlock/airlock/gateway/hook"
 )
 
@@ -47,9 +49,10 @@ func runHook(args []string) int {
 	if err != nil {
 		return hook.Refuse(os.Stderr, err)
 	}
+	command.Spent = time.Since(shortcut.Began)
 	command.Connected = func(id string) bool {
 		client, err := connect.Find(id)
 		return err == nil && client.Connected() && len(client.Problems()) == 0
 	}
-	return command.Run(hook.WhileHeard(ctx, os.Stdout), os.Stdin, os.Stdout, os.Stderr)
+	return command.Run(hook.WhileHeard(ctx, os.Stdout), new(shortcut.Stdin), os.Stdout, os.Stderr)
 }

@@ -66,6 +66,10 @@ func (g *Gate) receive(ctx context.Context, id string, call Call, o options) (Ca
 	if verdict.Action == Deny {
 		return call, verdict, g.block(id, call, verdict, verdict.blocked())
 	}
+	if verdict.Action == Ask && o.unheld != nil {
+		o.unheld()
+		return call, verdict, ErrCancelled
+	}
 	if verdict.Action == Ask {
 		if err := g.checkArgs(call); err != nil {
 			return call, misfit(), g.block(id, call, misfit(), err)

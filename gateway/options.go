@@ -10,6 +10,7 @@ type Option func(*options)
 
 type options struct {
 	onHold   func(id string)
+	unheld   func()
 	patience *time.Duration
 	Terms
 }
@@ -25,6 +26,12 @@ func optionsOf(opts []Option) (o options) {
 // wait for a person. The id may be given to the agent.
 func OnHold(notify func(id string)) Option {
 	return func(o *options) { o.onHold = notify }
+}
+
+// Unheld is for a caller that cannot wait. If the gate's own policy would hold the call,
+// notify is called and the error is [ErrCancelled], with no request made and nothing recorded.
+func Unheld(notify func()) Option {
+	return func(o *options) { o.unheld = notify }
 }
 
 // Patience limits how long Ask or Claim waits for a person. After that it returns

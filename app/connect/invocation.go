@@ -18,6 +18,7 @@ import (
 	"github.com/airlock/airlock/gateway"
 	"github.com/airlock/airlock/gateway/hook"
 	"github.com/airlock/airlock/gateway/policy"
+	"github.com/airlock/airlock/gateway/process"
 )
 
 // guard turns any failure of the hook, even a kill, into the denial that every client obeys.
@@ -69,13 +70,10 @@ func (i Invocation) FindHome() (home.Home, error) {
 
 // Command returns the hook that i stands for.
 func (i Invocation) Command() (hook.Command, error) {
-	cmd := hook.Command{Client: i.Client, Agent: i.Agent, Deadline: i.Deadline, URL: cmp.Or(i.URL, os.Getenv("AIRLOCK_URL"))}
+	cmd := hook.Command{Client: i.Client, Agent: i.Agent, Deadline: i.Deadline, Process: process.Self(), URL: cmp.Or(i.URL, os.Getenv("AIRLOCK_URL"))}
 	h, err := i.FindHome()
 	remote := cmd.URL != ""
-	cmd.Survey = func(call gateway.Call) []byte {
-		self, _ := os.Executable()
-		return policy.Survey(call, remote, []string{h.Dir, self})
-	}
+	cmd.Survey = func(call gateway.Call) []byte { return policy.Survey(call, cmd.Process, remote, h.Dir) }
 	if remote {
 		err = reach(&cmd, h)
 	} else {

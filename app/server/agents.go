@@ -7,6 +7,7 @@ import (
 
 	"github.com/go-json-experiment/json"
 
+	"github.com/airlock/airlock/app/shortcut"
 	"github.com/airlock/airlock/gateway/callapi"
 	"github.com/airlock/airlock/gateway/hook"
 	"github.com/airlock/airlock/gateway/policy"
@@ -36,6 +37,7 @@ func (s *Server) agentRoutes(local bool) http.Handler {
 	calls := &callapi.Server{Gate: s.gate, Authorize: admit}
 	if local {
 		routes.Handle("POST /hook", hooks)
+		routes.Handle(shortcut.Route, standIn(hooks))
 	} else {
 		hooks.Machine, calls.Machine = elsewhere, elsewhere
 		routes.Handle("POST /hook", s.forSomeAgent(hooks))

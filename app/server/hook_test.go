@@ -14,6 +14,7 @@ import (
 	"github.com/airlock/airlock/app/server"
 	"github.com/airlock/airlock/gateway"
 	"github.com/airlock/airlock/gateway/policy"
+	"github.com/airlock/airlock/gateway/process"
 )
 
 func TestHookOverTCPIsNeverJudgedByTheGatesDisk(t *testing.T) {
@@ -41,8 +42,8 @@ agents: {laptop: {token: ` + secret + `, allow: [file/read], paths: {read: {allo
 		transport                  http.RoundTripper
 	}{
 		{"the socket", "", "null", `"allow"`, h.AgentTransport()},
-		{"a remote survey", secret, string(policy.Survey(call, true, nil)), `"allow"`, http.DefaultTransport},
-		{"a local survey", secret, string(policy.Survey(call, false, nil)), `"deny"`, http.DefaultTransport},
+		{"a remote survey", secret, string(policy.Survey(call, process.Self(), true, "")), `"allow"`, http.DefaultTransport},
+		{"a local survey", secret, string(policy.Survey(call, process.Self(), false, "")), `"deny"`, http.DefaultTransport},
 		{"no survey", secret, "null", `"deny"`, http.DefaultTransport},
 		{"no token", "", "null", "token is needed", http.DefaultTransport},
 	} {

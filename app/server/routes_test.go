@@ -41,7 +41,7 @@ var everyRoute = map[audience][]string{
 		"POST /agents/{agent}/calls", "GET /agents/{agent}/calls/{id}", "DELETE /agents/{agent}/calls/{id}",
 		"POST /agents/{agent}/calls/{id}/claim", "POST /agents/{agent}/calls/{id}/report",
 	},
-	localAgents: {"POST /tokens/reload"},
+	localAgents: {"POST /tokens/reload", "POST /hook/shortcut"},
 	approvers: {
 		"GET /health", "GET /metrics", "GET /version", "GET /events", "GET /activity", "POST /approve", "POST /deny", "POST /approval-preview/{id}",
 		"GET /mobile/approvals", "GET /mobile/approvals/stream", "GET /mobile/approvals/socket", "GET /mobile/approvals/history", "GET /mobile/approvals/export",

@@ -14,7 +14,7 @@ import (
 const (
 	idleLimit = 40 << 20
 	// settling outlasts the gate's wait before it gives memory back, and a round of its upkeep after that.
-	settling   = 11 * time.Second
+	settling        = 11 * time.Second
 	callsBeforeIdle = 20_000
 )
 

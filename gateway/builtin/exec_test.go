@@ -14,6 +14,7 @@ import (
 	"github.com/airlock/airlock/gateway/builtin"
 	"github.com/airlock/airlock/gateway/mcp/mcptest"
 	"github.com/airlock/airlock/gateway/policy"
+	"github.com/airlock/airlock/gateway/process"
 )
 
 const anyCommand = `{allow: [exec/run], exec: {default: allow, env: {GREETING: hi}}}`
@@ -65,7 +66,7 @@ func TestAHooksCallIsJudgedAgainByTheGatesOwnFiles(t *testing.T) {
 		f.put(f.home+"/"+target, "hidden")
 		args := object{"command": "cat notes"}
 		hooked := f.callOf("exec/run", args)
-		hooked.Machine = policy.Survey(hooked, true, nil)
+		hooked.Machine = policy.Survey(hooked, process.Self(), true, "")
 		f.must(os.Symlink(f.home+"/"+target, f.project+"/notes"))
 		command, err := f.gate.Ask(t.Context(), hooked, gateway.OnHold(func(id string) { f.must(f.decide(id, gateway.Decision{Approve: true})) }))
 		f.must(err)

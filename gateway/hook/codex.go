@@ -90,7 +90,7 @@ func findCodexCall(transcript, id string) (call codexShellCall, found bool) {
 // tail returns as much of the end of a file as it can read.
 func tail(path string) []byte {
 	info, err := os.Stat(path)
-	if err != nil || !info.Mode().IsRegular() {
+	if err != nil || !filepath.IsAbs(path) || !info.Mode().IsRegular() {
 		return nil
 	}
 	file, err := os.Open(path)

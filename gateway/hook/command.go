@@ -16,6 +16,7 @@ import (
 	"golang.org/x/text/transform"
 
 	"github.com/airlock/airlock/gateway"
+	"github.com/airlock/airlock/gateway/process"
 )
 
 // inputWait is how long a client has to write its input and close it.
@@ -35,6 +36,9 @@ type Command struct {
 	// Deadline is when to give up and deny. It must be below the client's timeout,
 	// after which most clients run the tool. Zero suits the client's default.
 	Deadline time.Duration
+	// Spent is how much of the deadline has already passed.
+	Spent   time.Duration
+	Process process.Process
 
 	// URL is the gate's agent listener, and Token the agent's token if it needs one.
 	URL, Token string
@@ -44,6 +48,9 @@ type Command struct {
 	// Connected reports whether a client has a hook of its own, so that one written
 	// for another client can leave the call to it. It may be nil.
 	Connected func(client string) bool
+
+	// within takes the place of URL when the gate runs the command itself.
+	within func(context.Context, question, *translation) answer
 }
 
 // Run reads one event, asks the gate, answers, and returns the exit code. If ctx
@@ -80,13 +87,14 @@ func (c Command) run(ctx context.Context, stdin io.Reader) (output any, err erro
 		return nil, fmt.Errorf("unknown client %q: use one of %s", c.Client, strings.Join(Clients(), ", "))
 	}
 	deadline := cmp.Or(c.Deadline, named.deadline)
-	ctx, cancel := context.WithTimeoutCause(ctx, deadline, fmt.Errorf("%w: the hook's deadline of %s passed", gateway.ErrExpired, deadline))
+	ctx, cancel := context.WithTimeoutCause(ctx, deadline-c.Spent, fmt.Errorf("%w: the hook's deadline of %s passed", gateway.ErrExpired, deadline))
 	defer cancel()
 
 	e, err := readEvent(ctx, stdin)
 	if err != nil {
 		return nil, err
 	}
+	e.from = c.Process
 	sender := e.sender(named)
 	if sender != named && c.Connected != nil && c.Connected(sender.name) {
 		return sender.encode(beforeTool, answer{Decision: allow}), nil
@@ -127,6 +135,9 @@ func (c Command) consult(ctx context.Context, sender *client, e *event, at stage
 	}
 	if c.Survey != nil && at == beforeTool {
 		q.Machine = c.Survey(t.call)
+	}
+	if c.within != nil {
+		return c.within(ctx, q, t), nil
 	}
 	return c.ask(ctx, q)
 }

@@ -11,6 +11,8 @@ import (
 
 	"github.com/go-json-experiment/json"
 	"github.com/go-json-experiment/json/jsontext"
+
+	"github.com/airlock/airlock/gateway/process"
 )
 
 func refineCopilot(e *event, q *question) error {
@@ -28,19 +30,18 @@ func refineCopilot(e *event, q *question) error {
 	}
 	q.unquoteInput()
 	if first, _, ok := strings.Cut(q.Tool, "-"); ok {
-		q.Server = cmp.Or(copilotServer(q.Tool, q.Project), first)
+		q.Server = cmp.Or(copilotServer(q.Tool, q.Project, e.from), first)
 		q.Tool = q.Tool[len(q.Server)+1:]
 	}
 	return nil
 }
 
 // copilotServer finds the server in SERVER-TOOL, where both may have dashes of their own.
-func copilotServer(name, project string) (longest string) {
-	home, _ := os.UserHomeDir()
+func copilotServer(name, project string, from process.Process) (longest string) {
 	servers := map[string]jsontext.Value{"github-mcp-server": nil}
 	for _, path := range []string{
-		filepath.Join(cmp.Or(os.Getenv("COPILOT_HOME"), filepath.Join(home, ".copilot")), "mcp-config.json"),
-		filepath.Join(project, ".mcp.json"),
+		filepath.Join(cmp.Or(from.Folders["COPILOT_HOME"], filepath.Join(from.Home, ".copilot")), "mcp-config.json"),
+		filepath.Join(cmp.Or(project, from.Dir), ".mcp.json"),
 	} {
 		// A file that cannot be read adds no names.
 		data, _ := os.ReadFile(path)

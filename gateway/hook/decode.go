@@ -12,6 +12,7 @@ import (
 	"github.com/go-json-experiment/json/jsontext"
 
 	"github.com/airlock/airlock/gateway"
+	"github.com/airlock/airlock/gateway/process"
 )
 
 // An event is what any of the clients writes to a hook's standard input.
@@ -40,6 +41,8 @@ type event struct {
 	CursorVersion string   `json:"cursor_version"`
 	CursorSession string   `json:"conversation_id"`
 	CursorRoots   []string `json:"workspace_roots"`
+
+	from process.Process // the hook that got it
 }
 
 func decodeEvent(data []byte) (*event, error) {

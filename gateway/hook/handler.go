@@ -80,6 +80,13 @@ func (h *Handler) serve(w http.ResponseWriter, r *http.Request) (answer, int) {
 		t.call.Machine = h.Machine(q.Machine)
 	}
 
+	stop := func() {}
+	defer func() { stop() }()
+	return h.answer(r.Context(), q, t, gateway.OnHold(func(id string) { stop = announceHold(w, id) })), http.StatusOK
+}
+
+// answer takes an option that says what to do about a call that needs a person.
+func (h *Handler) answer(ctx context.Context, q question, t *translation, ifHeld gateway.Option) answer {
 	a := answer{Decision: allow}
 	switch {
 	case q.Stage == probe:
@@ -87,12 +94,10 @@ func (h *Handler) serve(w http.ResponseWriter, r *http.Request) (answer, int) {
 	case q.Stage != beforeTool:
 		a = h.recall(q, t)
 	case !t.quiet:
-		stop := func() {}
-		defer func() { stop() }()
-		a = h.rule(r.Context(), q, t, func(id string) { stop = announceHold(w, id) })
+		a = h.rule(ctx, q, t, ifHeld)
 	}
 	a.Tool = t.call.Tool
-	return a, http.StatusOK
+	return a
 }
 
 // announceHold sends a request's id at once, and then a space now and again, so
@@ -163,13 +168,13 @@ func receiptKey(q question, t *translation, input []byte) string {
 	return call.Fingerprint() + call.Reason
 }
 
-func (h *Handler) rule(ctx context.Context, q question, t *translation, onHold func(id string)) answer {
+func (h *Handler) rule(ctx context.Context, q question, t *translation, ifHeld gateway.Option) answer {
 	// An earlier call's receipt must not answer this one's prompt.
 	h.receipts.take(receiptKey(q, t, q.Input))
 	ownName := t.call.Tool
 	t.call.Tool = h.nameAtGateway(t)
 
-	cmd, err := h.await(ctx, q, t.call, onHold)
+	cmd, err := h.await(ctx, q, t.call, ifHeld)
 	if err != nil {
 		a := denial(err)
 		a.Retry = errors.Is(err, gateway.ErrClosed)
@@ -206,16 +211,16 @@ func (h *Handler) rule(ctx context.Context, q question, t *translation, onHold f
 	return a
 }
 
-func (h *Handler) await(ctx context.Context, q question, call gateway.Call, onHold func(id string)) (*gateway.ApprovedCommand, error) {
+func (h *Handler) await(ctx context.Context, q question, call gateway.Call, ifHeld gateway.Option) (*gateway.ApprovedCommand, error) {
 	if q.WaitMS > 0 {
 		var cancel context.CancelFunc
 		ctx, cancel = context.WithTimeout(ctx, time.Duration(min(q.WaitMS, longestWait.Milliseconds()))*time.Millisecond)
 		defer cancel()
 	}
 	if q.Claim == "" {
-		return h.Gate.Ask(ctx, call, gateway.OnHold(onHold))
+		return h.Gate.Ask(ctx, call, ifHeld)
 	}
-	cmd, err := h.Gate.Claim(ctx, call.Agent, q.Claim, gateway.OnHold(onHold))
+	cmd, err := h.Gate.Claim(ctx, call.Agent, q.Claim, ifHeld)
 	if errors.Is(err, gateway.ErrNotFound) {
 		err = errors.New("the gate restarted and no longer has the request; make the call again")
 	}

@@ -1,7 +1,6 @@
 package hook
 
 import (
-	"os"
 	"path/filepath"
 	"runtime"
 	"strings"
@@ -10,7 +9,7 @@ import (
 // project returns the folder that the client was launched in, or "" if that is
 // unknown or too wide to be a project.
 func (c *client) project(e *event) string {
-	dir := os.Getenv(c.projectVariable)
+	dir := e.from.Folders[c.projectVariable]
 	for i, root := range e.CursorRoots {
 		if runtime.GOOS == "windows" {
 			root = strings.TrimPrefix(root, "/") // Cursor writes /c:/work
@@ -22,13 +21,12 @@ func (c *client) project(e *event) string {
 	// Codex sets no variable, but starts every hook in the session's folder.
 	// Cursor starts them in its own settings folder.
 	if dir == "" && c.name != "cursor" {
-		dir, _ = os.Getwd()
+		dir = e.from.Dir
 	}
 	if !filepath.IsAbs(dir) {
 		return ""
 	}
-	home, _ := os.UserHomeDir()
-	if resolved := resolve(dir); resolved == filepath.Dir(resolved) || within(resolved, resolve(home)) {
+	if resolved := resolve(dir); resolved == filepath.Dir(resolved) || within(resolved, resolve(e.from.Home)) {
 		return ""
 	}
 	return filepath.Clean(dir)

@@ -13,6 +13,7 @@ import (
 	"time"
 
 	"github.com/airlock/airlock/gateway"
+	"github.com/airlock/airlock/gateway/process"
 )
 
 func TestMain(m *testing.M) {
@@ -58,7 +59,7 @@ func (r *rig) startGate() {
 }
 
 func (r *rig) command(client string) Command {
-	return Command{Client: client, URL: r.server.URL, Transport: r.server.Client().Transport, Deadline: time.Minute}
+	return Command{Client: client, URL: r.server.URL, Transport: r.server.Client().Transport, Deadline: time.Minute, Process: process.Self()}
 }
 
 // An exit is how a hook ended.

@@ -11,6 +11,7 @@ import (
 	"pgregory.net/rapid"
 
 	"github.com/airlock/airlock/gateway"
+	"github.com/airlock/airlock/gateway/process"
 )
 
 func TestEveryClientSpeaksOneVocabulary(t *testing.T) {
@@ -119,6 +120,7 @@ func TestProjectIsWhereTheClientWasLaunched(t *testing.T) {
 		{"cursor", "", event{Dir: "/later"}, ""},
 	} {
 		t.Setenv("CLAUDE_PROJECT_DIR", c.variable)
+		c.event.from = process.Self()
 		if got := clientNamed(c.client).project(&c.event); got != c.want {
 			t.Errorf("%+v: got %q", c, got)
 		}

@@ -11,6 +11,7 @@ import (
 
 	"github.com/airlock/airlock/gateway"
 	"github.com/airlock/airlock/gateway/policy"
+	"github.com/airlock/airlock/gateway/process"
 )
 
 const (
@@ -91,7 +92,7 @@ func (w *world) check(want gateway.Action, call gateway.Call) gateway.Verdict {
 		w.Errorf("%s %.200s\n got %s by %q: %s; want %s", call.Tool, call.Args, verdict.Action, verdict.Rule, verdict.Reason, want)
 	}
 	if call.Machine == nil {
-		call.Machine = policy.Survey(call, true, []string{w.own})
+		call.Machine = policy.Survey(call, process.Self(), true, w.own)
 		if remote := w.policy.Judge(call); remote.Action != verdict.Action || remote.Rule != verdict.Rule {
 			w.Errorf("%.200s\n from afar got %s by %q: %s; here %s by %q", call.Args, remote.Action, remote.Rule, remote.Reason, verdict.Action, verdict.Rule)
 		}

@@ -3,7 +3,6 @@ package policy
 import (
 	"cmp"
 	"encoding/json"
-	"os"
 	"path"
 	"path/filepath"
 	"runtime"
@@ -14,6 +13,7 @@ import (
 
 	"github.com/airlock/airlock/gateway"
 	"github.com/airlock/airlock/gateway/policy/disk"
+	"github.com/airlock/airlock/gateway/process"
 )
 
 // facts are what a call's Machine holds.
@@ -36,26 +36,26 @@ type facts struct {
 // Unreachable is the Machine of a call from another computer that brought none.
 var Unreachable = json.RawMessage(`{"remote":true}`)
 
-func localFacts(protected []string) facts {
-	f := facts{Windows: runtime.GOOS == "windows", Mac: runtime.GOOS == "darwin", CDPath: os.Getenv("CDPATH") != "", ClientHomes: map[string]string{}}
+func localFacts(of process.Process, protected []string) facts {
+	f := facts{Windows: runtime.GOOS == "windows", Mac: runtime.GOOS == "darwin", CDPath: of.CDPath != "", ClientHomes: map[string]string{}}
 	view := disk.View{Live: true, Windows: f.Windows}
 	absolute := func(name string) string {
 		name, _ = filepath.Abs(name)
 		return view.Slashed(name)
 	}
-	if home, err := os.UserHomeDir(); err == nil {
-		f.Home = absolute(home)
+	if of.Home != "" {
+		f.Home = absolute(of.Home)
 	}
 	for _, name := range protected {
 		if name != "" {
 			f.Protected = append(f.Protected, spellings(&view, absolute(name))...)
 		}
 	}
-	if program, err := os.Executable(); err == nil {
-		f.Program = spellings(&view, absolute(program))
+	if of.Program != "" {
+		f.Program = spellings(&view, absolute(of.Program))
 	}
 	for _, client := range clients {
-		if moved := os.Getenv(client.variable); moved != "" {
+		if moved := of.Folders[client.variable]; moved != "" {
 			f.ClientHomes[client.folder] = absolute(filepath.Join(moved, client.inVariable))
 		}
 	}
@@ -72,9 +72,9 @@ func spellings(view *disk.View, name string) []string {
 }
 
 // Survey returns the call's Machine. It runs on the agent's computer; remote
-// says that the gate is on another, and protected lists Airlock's files here.
-func Survey(call gateway.Call, remote bool, protected []string) json.RawMessage {
-	f := localFacts(protected)
+// says that the gate is on another, and home is Airlock's folder here, if any.
+func Survey(call gateway.Call, hook process.Process, remote bool, home string) json.RawMessage {
+	f := localFacts(hook, []string{home, hook.Program})
 	if remote && call.Check() == nil {
 		m := newMachine(f, call)
 		m.surveying = true

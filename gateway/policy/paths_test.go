@@ -5,6 +5,7 @@ import (
 	"testing"
 
 	"github.com/airlock/airlock/gateway/policy"
+	"github.com/airlock/airlock/gateway/process"
 )
 
 func starterWorld(t testing.TB) *world {
@@ -232,7 +233,7 @@ func TestProjectBehindALink(t *testing.T) {
 
 func TestRemoteGateGoesByTheSurveyAlone(t *testing.T) {
 	w := newWorld(t, `agents: {codex: {allow: [file/read], paths: {read: {default: ask, allow: [./**], deny: [~/.ssh]}}}}`, "project/a -> ~/.ssh/id_rsa")
-	surveyed := func(args string) []byte { return policy.Survey(w.call("file/read", args), true, nil) }
+	surveyed := func(args string) []byte { return policy.Survey(w.call("file/read", args), process.Self(), true, "") }
 	readme, link := surveyed(`{"path": "README.md"}`), surveyed(`{"path": "a"}`)
 	if err := os.RemoveAll(w.home); err != nil {
 		t.Fatal(err)

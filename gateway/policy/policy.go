@@ -10,6 +10,7 @@ import (
 	"slices"
 
 	"github.com/airlock/airlock/gateway"
+	"github.com/airlock/airlock/gateway/process"
 )
 
 // Options are the facts about the gate that a [Spec] does not hold.
@@ -56,7 +57,7 @@ func Compile(spec Spec, options Options) (*Policy, error) {
 			return nil, err
 		}
 	}
-	policy := &Policy{agents: map[string]*agentRules{}, here: localFacts(options.Protected), aliases: aliases, owners: options.Owners}
+	policy := &Policy{agents: map[string]*agentRules{}, here: localFacts(process.Self(), options.Protected), aliases: aliases, owners: options.Owners}
 	for _, name := range sortedKeys(spec.Agents) {
 		if policy.agents[name], err = compiler.compile(spec.agentLayers(name)); err != nil {
 			return nil, err
