@@ -94,14 +94,11 @@ func (q auditQuery) print(cmd *cobra.Command, store gateway.Store) error {
 }
 
 func (q auditQuery) matches(entry gateway.Entry, since time.Time) bool {
-	if q.event != "" && entry.Event() != q.event || q.since > 0 && entry.Time().Before(since) {
-		return false
-	}
-	if q.agent == "" && q.tool == "" && q.id == "" {
-		return true
-	}
-	record, _ := entry.Record() // a damaged entry matches no filter; verify reports it
-	return cmp.Or(q.agent, record.Agent) == record.Agent && cmp.Or(q.tool, record.Tool) == record.Tool && strings.HasPrefix(record.ID, q.id)
+	return (q.event == "" || entry.Event() == q.event) &&
+		(q.agent == "" || entry.Agent() == q.agent) &&
+		(q.tool == "" || entry.Tool() == q.tool) &&
+		(q.id == "" || strings.HasPrefix(entry.ID(), q.id)) &&
+		(since.IsZero() || !entry.Time().Before(since))
 }
 
 func (q auditQuery) write(out *bufio.Writer, entry gateway.Entry) {

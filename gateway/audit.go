@@ -9,6 +9,7 @@ import (
 	"time"
 
 	jsonv2 "github.com/go-json-experiment/json"
+	"github.com/go-json-experiment/json/jsontext"
 )
 
 // What a [Record] reports. A request that ends is recorded under its [Status].
@@ -84,15 +85,26 @@ func (e Entry) Event() string {
 	return string(event)
 }
 
-// Agent does the same for the agent, in a record about a call.
-func (e Entry) Agent() string {
-	_, rest, _ := bytes.Cut(e.Body, []byte(`,"agent":"`))
-	name, _, _ := bytes.Cut(rest, []byte(`"`))
-	if bytes.ContainsRune(name, '\\') {
-		record, _ := e.Record()
-		return record.Agent
+// ID does the same for the record's id.
+func (e Entry) ID() string { return e.text(`,"id":`) }
+
+// Agent does the same for the record's agent.
+func (e Entry) Agent() string { return e.text(`,"agent":`) }
+
+// Tool does the same for the record's tool.
+func (e Entry) Tool() string { return e.text(`,"tool":`) }
+
+// text returns a field that comes before the arguments, which may have one of the same name.
+func (e Entry) text(key string) (value string) {
+	before, rest, found := bytes.Cut(e.Body, []byte(key))
+	if !found || bytes.Contains(before, []byte(`,"args":`)) {
+		return ""
 	}
-	return string(name)
+	if plain, _, _ := bytes.Cut(bytes.TrimPrefix(rest, []byte(`"`)), []byte(`"`)); !bytes.ContainsRune(plain, '\\') {
+		return string(plain)
+	}
+	_ = jsonv2.UnmarshalDecode(jsontext.NewDecoder(bytes.NewReader(rest)), &value) // a damaged one is empty
+	return value
 }
 
 // heading returns Record's first two fields, neither of which has escapes.

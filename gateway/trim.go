@@ -44,8 +44,7 @@ func (e Entry) trimsThrough() int64 {
 	if e.Event() != RecordTrimmed {
 		return 0
 	}
-	record, _ := e.Record()
-	through, _ := strconv.ParseInt(record.ID, 10, 64)
+	through, _ := strconv.ParseInt(e.ID(), 10, 64)
 	return through
 }
 
@@ -102,11 +101,10 @@ func requestEndedIn(ctx context.Context, store Store, entry Entry) (Request, err
 	default:
 		return Request{}, ErrNotFound
 	}
-	record, _ := entry.Record() // a damaged one names no request
-	req, err := store.Request(ctx, record.ID)
+	req, err := store.Request(ctx, entry.ID())
 	// An idempotency key that is used again gives a later request the same id.
 	const clockSkew = time.Hour
-	if err == nil && (!req.ended() || req.CreatedAt.Sub(record.Time) > clockSkew) {
+	if err == nil && (!req.ended() || req.CreatedAt.Sub(entry.Time()) > clockSkew) {
 		err = ErrNotFound
 	}
 	return req, err

@@ -39,9 +39,10 @@ func (s *Server) stats(x *exchange) (any, error) {
 	return stats, err
 }
 
-// A tally counts calls by the minute, and reads each entry of the log once.
+// A tally counts calls by the minute, and reads the log again only to go further back.
 type tally struct {
 	mu      sync.Mutex // guards all fields
+	since   time.Time  // the earliest time that has been asked about
 	seq     int64      // the last entry counted
 	minutes map[time.Time]Bucket
 }
@@ -49,6 +50,9 @@ type tally struct {
 func (t *tally) buckets(ctx context.Context, store gateway.Store, start time.Time, width time.Duration, count int) ([]Bucket, error) {
 	t.mu.Lock()
 	defer t.mu.Unlock()
+	if t.minutes == nil || start.Before(t.since) {
+		t.since, t.seq, t.minutes = start, 0, map[time.Time]Bucket{}
+	}
 	if err := t.catchUp(ctx, store); err != nil {
 		return nil, err
 	}
@@ -67,11 +71,8 @@ func (t *tally) buckets(ctx context.Context, store gateway.Store, start time.Tim
 
 func (t *tally) catchUp(ctx context.Context, store gateway.Store) error {
 	oldest := time.Now().Add(-maxStatsHours * time.Hour)
-	if t.minutes == nil {
-		t.minutes = map[time.Time]Bucket{}
-	}
 	maps.DeleteFunc(t.minutes, func(minute time.Time, _ Bucket) bool { return minute.Before(oldest) })
-	for entry, err := range store.Log(ctx, gateway.LogQuery{After: t.seq, Since: oldest}) {
+	for entry, err := range store.Log(ctx, gateway.LogQuery{After: t.seq, Since: t.since}) {
 		if err != nil {
 			return err
 		}

@@ -11,10 +11,10 @@ import (
 	"strings"
 	"time"
 	"unicode"
+	"unicode/utf8"
 
 	"github.com/airlock/airlock/gateway"
 	"github.com/airlock/airlock/gateway/store/internal/packed"
-	"github.com/airlock/airlock/gateway/store/internal/pages"
 )
 
 // The write-ahead log cannot start over while a query is open, so each page is a
@@ -34,6 +34,9 @@ func (s *Store) Log(ctx context.Context, q gateway.LogQuery) iter.Seq2[gateway.E
 	if q.Containing != "" {
 		hints = append(hints, "body LIKE ?3")
 	}
+	if utf8.RuneCountInString(q.Containing) < len(q.Containing) {
+		hints = append(hints, "length(body) < octet_length(body)") // it is not all ASCII either
+	}
 	if !q.Since.IsZero() {
 		hints = append(hints, "body >= ?4")
 	}
@@ -42,7 +45,7 @@ func (s *Store) Log(ctx context.Context, q gateway.LogQuery) iter.Seq2[gateway.E
 		text, cursor = text+" DESC", &before
 	}
 	like, since := likePattern(q.Containing), `{"time":"`+q.Since.UTC().Format(time.DateOnly+"T"+time.TimeOnly)
-	return pages.Read(func(size int) ([]gateway.Entry, bool, error) {
+	return readPages(s.walPath, func(size int) ([]gateway.Entry, bool, error) {
 		const usualBytes = 384
 		page, buffer := make([]gateway.Entry, 0, size), make([]byte, 0, size*usualBytes)
 		keep := func(column []byte) []byte {
@@ -79,7 +82,7 @@ func (s *Store) History(ctx context.Context, q gateway.HistoryQuery) iter.Seq2[g
 	}
 	text += " ORDER BY h.resolved_at DESC, h.id DESC"
 	words := strings.ToLower(q.Text)
-	return pages.Read(func(size int) (page []gateway.Request, more bool, err error) {
+	return readPages(s.walPath, func(size int) (page []gateway.Request, more bool, err error) {
 		bytes := 0
 		more, err = s.scan(ctx, text, []any{before, beforeID, q.Agent, string(q.Status), likePattern(words), words}, func(rows *sql.Rows) (bool, error) {
 			var p packed.Request

@@ -6,6 +6,7 @@ import (
 	"slices"
 	"strings"
 	"testing"
+	"testing/synctest"
 	"time"
 
 	"github.com/airlock/airlock/gateway"
@@ -63,6 +64,34 @@ func TestSlowReaderDoesNotHoldTheWriteAheadLog(t *testing.T) {
 		appendRecords(t, store, 1)
 		must(t, store.wipeNow())
 		break
+	}
+}
+
+func TestReadersPauseOnlyForALongLogThatGrows(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		path, began := newPath(t), time.Now()
+		must(t, os.WriteFile(path, nil, 0o600))
+		sizes := []int64{1, 2, longWAL + 1, longWAL + 2, longWAL + 2, longWAL + 3, longWAL, 0}
+		fetch := func(int) ([]int64, bool, error) {
+			size := sizes[0]
+			sizes = sizes[1:]
+			return []int64{size}, len(sizes) > 0, nil
+		}
+		for size := range readPages(path, fetch) {
+			must(t, os.Truncate(path, size))
+		}
+		if paused := time.Since(began); paused != 2*readerPause {
+			t.Errorf("it paused for %s", paused)
+		}
+	})
+}
+
+func TestWriteAheadLogShrinksAgain(t *testing.T) {
+	store := openAt(t, newPath(t))
+	commit(t, store, gateway.Change{Put: []gateway.Item{{Kind: "big", Value: make([]byte, longWAL+1<<20)}}})
+	appendRecords(t, store, 1)
+	if log, err := os.Stat(store.walPath); err != nil || log.Size() > longWAL {
+		t.Errorf("it has %d bytes: %v", log.Size(), err)
 	}
 }
 

@@ -66,7 +66,7 @@ func (s *Store) prepare() error {
 		return err
 	}
 	// fullfsync makes macOS really reach the disk.
-	if err := s.script("PRAGMA synchronous=NORMAL; PRAGMA secure_delete=ON; PRAGMA fullfsync=ON"); err != nil {
+	if err := s.script(fmt.Sprint("PRAGMA synchronous=NORMAL; PRAGMA secure_delete=ON; PRAGMA fullfsync=ON; PRAGMA journal_size_limit=", longWAL)); err != nil {
 		return err
 	}
 	if version < len(migrations) {

@@ -23,7 +23,8 @@ const busyTimeout = "busy_timeout=5000"
 
 // A Store is a [gateway.Store] in a SQLite file.
 type Store struct {
-	db *sql.DB // reads use any connection
+	db      *sql.DB // reads use any connection
+	walPath string
 
 	mu         sync.Mutex // guards the rest
 	writer     *sql.Conn
@@ -68,7 +69,7 @@ func open(ctx context.Context, path string) (*Store, error) {
 		return nil, err
 	}
 	db.SetConnMaxIdleTime(time.Minute)
-	s := &Store{db: db, statements: map[string]*sql.Stmt{}}
+	s := &Store{db: db, walPath: path + "-wal", statements: map[string]*sql.Stmt{}}
 	if s.writer, err = db.Conn(ctx); err != nil {
 		return nil, errors.Join(err, db.Close())
 	}

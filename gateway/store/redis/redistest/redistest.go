@@ -3,7 +3,9 @@ package redistest
 
 import (
 	"net"
+	"os"
 	"os/exec"
+	"path/filepath"
 	"strconv"
 	"testing"
 	"time"
@@ -58,6 +60,22 @@ func (s *Server) Restart() {
 			s.t.Fatal("redis-server did not start")
 		}
 	}
+}
+
+// Snapshot is the path of the file that the SAVE command writes.
+func (s *Server) Snapshot() string { return filepath.Join(s.dir, "dump.rdb") }
+
+// Restore starts the server again, with only the data of a snapshot.
+func (s *Server) Restore(snapshot []byte) {
+	s.t.Helper()
+	s.Kill()
+	s.dir = s.t.TempDir()
+	s.t.Cleanup(s.Kill) // before that folder goes
+	// With appendonly on Redis ignores dump.rdb, but this file may begin with a snapshot.
+	if err := os.WriteFile(filepath.Join(s.dir, "appendonly.aof"), snapshot, 0o600); err != nil {
+		s.t.Fatal(err)
+	}
+	s.Restart()
 }
 
 func (s *Server) answers() bool {
