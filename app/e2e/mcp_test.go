@@ -28,7 +28,7 @@ const (
 func contains(t *testing.T, got, want string) {
 	t.Helper()
 	if !strings.Contains(got, want) {
-		t.Errorf("got %q, want it to contain %q", got, want)
+		t.Errorf("got %.600q, want it to contain %q", got, want)
 	}
 }
 
@@ -173,22 +173,15 @@ func TestAClientThatLeavesWithdrawsItsCall(t *testing.T) {
 
 func TestTheConfigIsTheRunningGates(t *testing.T) {
 	w := newWorld(t)
-	refused := func(want string, args ...string) {
-		t.Helper()
-		output, err := w.command(args...).CombinedOutput()
-		if contains(t, string(output), want); err == nil {
-			t.Errorf("%v succeeded", args)
-		}
-	}
-	refused("say which agent", "mcp")
+	w.refused("say which agent", "mcp")
 	check(t, os.WriteFile(w.home.Config(), []byte("\nagnets: {}\n"), 0o600))
-	refused("airlock.yaml:2", "mcp", "--agent", "coder")
+	w.refused("airlock.yaml:2", "mcp", "--agent", "coder")
 
 	w.writeConfig(filepath.Join(w.project, "own.yaml"), "0")
 	check(t, os.Symlink("own.yaml", filepath.Join(w.project, "link.yaml")))
 	w.stdio("--agent", "coder", "--config", "own.yaml")
 	w.stdio("--agent", "coder", "--config", "link.yaml")
-	refused("own.yaml, not", "mcp", "--agent", "coder", "--config", w.home.Config())
+	w.refused("own.yaml, not", "mcp", "--agent", "coder", "--config", w.home.Config())
 
 	agent := w.stdio("mcp", "--agent", "coder")
 	w.signal(syscall.SIGKILL)

@@ -9,8 +9,10 @@ import (
 	"os"
 	"os/exec"
 	"path/filepath"
+	"strings"
 	"syscall"
 	"testing"
+	"time"
 
 	sdk "github.com/modelcontextprotocol/go-sdk/mcp"
 
@@ -25,10 +27,17 @@ const (
 	adminToken = "admin-0123456789abcdef0123456789abcdef"
 )
 
-var airlock string
+// binaryVariable names a build of airlock to test, in place of a fresh one.
+const binaryVariable = "AIRLOCK_TEST_BINARY"
+
+var airlock = os.Getenv(binaryVariable)
 
 func TestMain(m *testing.M) {
 	mcptest.Main()
+	if airlock != "" {
+		m.Run()
+		return
+	}
 	dir, err := os.MkdirTemp("", "e2e")
 	if err != nil {
 		panic(err)
@@ -68,17 +77,23 @@ func (w *world) end() {
 func (w *world) writeConfig(path, port string) {
 	env, err := json.Marshal(w.up.Env)
 	check(w.t, err)
+	agents := ""
+	for _, name := range crowd {
+		agents += fmt.Sprintf("  %s: {token: %s, allow: [up/*, exec/run], ask: [up/write], deny: [up/secret], exec: {default: allow}}\n", name, tokenOf(name))
+	}
 	check(w.t, os.WriteFile(path, fmt.Appendf(nil, `
 providers:
   up: {type: stdio, command: %q, env: %s}
 agents:
   coder: {token: %s, allow: ["up/*"], ask: [up/write], deny: [up/secret]}
+%s
 approvals:
   provider: {type: dashboard, port: 0}
 server:
   port: %s
+  expose_tools_api: true
   management_api: {port: 0, api_secret: %s}
-`, w.up.Command, env, agentToken, port, adminToken), 0o600))
+`, w.up.Command, env, agentToken, agents, port, adminToken), 0o600))
 }
 
 func check(t *testing.T, err error) {
@@ -101,6 +116,30 @@ func (w *world) serve() home.Gate {
 	check(w.t, cmd.Start())
 	go func() { _ = cmd.Wait() }()
 	return w.gate()
+}
+
+// run returns what a command that must succeed prints.
+func (w *world) run(args ...string) string {
+	w.t.Helper()
+	cmd, complaint := w.command(args...), new(strings.Builder)
+	cmd.Stderr = complaint
+	output, err := cmd.Output()
+	if err != nil {
+		w.t.Fatalf("airlock %s: %v: %s", args, err, complaint)
+	}
+	return string(output)
+}
+
+// refused runs a command that must fail, and say want.
+func (w *world) refused(want string, args ...string) {
+	w.t.Helper()
+	cmd, output := w.command(args...), new(strings.Builder)
+	cmd.Stdout, cmd.Stderr = output, output
+	check(w.t, cmd.Start())
+	defer time.AfterFunc(time.Minute, func() { _ = cmd.Process.Kill() }).Stop()
+	if err := cmd.Wait(); err == nil || !strings.Contains(output.String(), want) {
+		w.t.Errorf("airlock %s ended with %v and said %.600q, want a refusal with %q", args, err, output, want)
+	}
 }
 
 func (w *world) gate() (gate home.Gate) {

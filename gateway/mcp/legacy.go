@@ -4,6 +4,7 @@ import (
 	"bytes"
 	"context"
 	"crypto/rand"
+	"fmt"
 	"net/http"
 	"net/url"
 	"path"
@@ -11,6 +12,15 @@ import (
 	"sync/atomic"
 
 	"github.com/modelcontextprotocol/go-sdk/jsonrpc"
+
+	"github.com/airlock/airlock/gateway"
+)
+
+const (
+	// maxUnansweredBytes bounds one stream's messages, which outlast the requests that brought them.
+	maxUnansweredBytes = 2 * gateway.MaxCallBytes
+	// A message of smallMessageBytes is taken anyway, since it may cancel a large one.
+	smallMessageBytes = 64 << 10
 )
 
 // legacyStreams holds a *legacyStream for each client of the SSE transport, by clientKey.
@@ -18,8 +28,9 @@ type legacyStreams struct{ sync.Map }
 
 type legacyStream struct {
 	*reply
-	open    context.Context
-	session atomic.Value // the string that initialize gave out
+	open       context.Context
+	session    atomic.Value // the string that initialize gave out
+	unanswered atomic.Int64 // bytes
 }
 
 // ServeSSE is the stream of the transport of 2024-11-05. It has the client post to
@@ -43,7 +54,11 @@ func (g *Gateway) ServeSSE(w http.ResponseWriter, r *http.Request, agent string)
 func (g *Gateway) ServeSSEMessage(w http.ResponseWriter, r *http.Request, agent string) {
 	key := clientKey{agent, r.URL.Query().Get("sessionId")}
 	found, ok := g.streams.Load(key)
-	if !ok {
+	stream, _ := found.(*legacyStream)
+	if ok {
+		stream.write("") // waits for a client that has stopped reading, whose answers would otherwise pile up
+	}
+	if !ok || stream.open.Err() != nil {
 		refuse(w, http.StatusNotFound, nil, jsonrpc.CodeInvalidRequest, "this agent has no such stream open")
 		return
 	}
@@ -51,7 +66,13 @@ func (g *Gateway) ServeSSEMessage(w http.ResponseWriter, r *http.Request, agent 
 	if !ok {
 		return
 	}
-	stream := found.(*legacyStream)
+	size := int64(len(body))
+	if stream.unanswered.Add(size) > maxUnansweredBytes && size > smallMessageBytes {
+		stream.unanswered.Add(-size)
+		refuse(w, http.StatusTooManyRequests, nil, jsonrpc.CodeInvalidRequest,
+			fmt.Sprintf("the unanswered messages of one stream may take %d MiB; try again later", maxUnansweredBytes>>20))
+		return
+	}
 	session, _ := stream.session.Load().(string)
 	r = r.Clone(stream.open)
 	r.Header.Set("Accept", "application/json, text/event-stream")
@@ -61,6 +82,7 @@ func (g *Gateway) ServeSSEMessage(w http.ResponseWriter, r *http.Request, agent 
 		stateInHeaders(r.Header, message)
 	}
 	go func() {
+		defer stream.unanswered.Add(-size)
 		answer := &legacyAnswer{stream: stream, header: http.Header{}}
 		g.serveMessage(answer, r, agent, body)
 		if session := answer.header.Get(clientHeader); session != "" {
