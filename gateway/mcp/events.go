@@ -45,7 +45,7 @@ func readEvents(stream io.Reader, onEvent func(event) bool) error {
 			next.id = string(value)
 		case field != "data":
 		case next.data == nil:
-			next.data = value
+			next.data = line[len(line)-len(value):] // not nil, even if empty
 		case len(next.data)+len(value) > maxLineBytes:
 			return errLongLine
 		default:

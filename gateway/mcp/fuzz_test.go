@@ -90,6 +90,7 @@ var field = regexp.MustCompile(`(?s)^([^:]*)(?:: ?(.*))?$`)
 // The oracle is the HTML standard's parser for a stream whose lines end in LF or CRLF.
 func FuzzEventStream(f *testing.F) {
 	f.Add(": hi\r\nevent: message\nid:7\ndata: {\ndata\ndata:  }\r\n\r\nretry: 1\ndata:\ndata: x\n\ndata: cut off\n")
+	f.Add("data\ndata: x\n\n")
 	f.Fuzz(func(t *testing.T, stream string) {
 		plain := strings.ReplaceAll(stream, "\r\n", "\n")
 		if strings.Contains(plain, "\r") {

@@ -9,6 +9,7 @@ import (
 	"slices"
 	"strings"
 	"testing"
+	"unicode/utf8"
 
 	"github.com/bmatcuk/doublestar/v4"
 	"mvdan.cc/sh/v3/expand"
@@ -37,7 +38,8 @@ func FuzzMatchAgreesWithItsLibrary(f *testing.F) {
 	f.Add(`**/{a,b}[!c]?\*.go`, "x/y/adz*.go")
 	f.Add("a/**", "a")
 	f.Fuzz(func(t *testing.T, glob, name string) {
-		if len(glob) > 40 || len(name) > 40 || !doublestar.ValidatePattern(glob) {
+		// To the library, all invalid bytes are one character.
+		if strings.ContainsRune(glob, utf8.RuneError) || len(glob) > 40 || len(name) > 40 || !doublestar.ValidatePattern(glob) {
 			return
 		}
 		if want := doublestar.MatchUnvalidated(glob, name); Match(glob, name) != want {
@@ -92,6 +94,9 @@ func FuzzGlobFindsAllThatAShellDoes(f *testing.F) {
 	f.Fuzz(func(t *testing.T, glob string) {
 		if strings.HasPrefix(glob, "/") || strings.Contains(glob, "..") || strings.ContainsAny(glob, `\~`) {
 			return // it would leave the tree, or is the shell parser's to unquote
+		}
+		if strings.Contains(glob, "***") {
+			return // unlike a real shell, the interpreter lets this match a leading dot
 		}
 		got, err := (&View{Live: true}).Glob(root, glob)
 		if err != nil {
