@@ -9,7 +9,7 @@ ifeq ($(SYSTEM),Darwin)
 export CGO_LDFLAGS += -framework UniformTypeIdentifiers
 endif
 
-.PHONY: run build desktop app test lint test-go test-examples test-frontend test-desktop cross bench interop modules
+.PHONY: run build desktop app test lint test-go test-examples test-frontend test-desktop cross bench faults fuzz interop modules
 .NOTPARALLEL:
 
 ifeq ($(SYSTEM),Darwin)
@@ -79,6 +79,16 @@ bench: build desktop modules
 ifeq ($(SYSTEM),Linux)
 	$(NPM) run bench:desktop
 endif
+
+faults:
+	@build/setup.sh redis
+	go test -count=1 -v -timeout 30m ./app/e2e -long -kills 500 -seed $(or $(SEED),0)
+
+fuzz:
+	@grep -ro --include='*_test.go' '^func Fuzz[A-Za-z]*' app gateway mobileapi | while IFS=': ' read -r file _ name; do \
+		echo "$$name"; \
+		go test "./$${file%/*}" -run '^$$' -fuzz "^$$name$$" -fuzztime $(or $(FUZZTIME),15s) -fuzzminimizetime 50x || exit; \
+	done
 
 interop: build
 	@build/setup.sh node

@@ -47,7 +47,7 @@ func parseDocument(data []byte) (*document, error) {
 		if !bytes.Contains(data[d.root.StartOffset:d.root.EndOffset], []byte("\n")) {
 			d.newline, d.indent = "", ""
 		} else if at := strings.LastIndex(before, "\n"); at >= 0 && strings.TrimSpace(before[at:]) == "" {
-			d.indent = before[at+1:]
+			d.indent = strings.ReplaceAll(before[at+1:], "\r", "")
 		}
 	}
 	return d, errors.Join(repeatedKey(&d.root), repeatedKey(member(&d.root, "hooks")))

@@ -24,7 +24,7 @@ func commentsIn(d *document) (comments string) {
 }
 
 func FuzzAnEditDisturbsNothingElse(f *testing.F) {
-	for _, seed := range []string{"", `{"a":1}`, "\ufeff{\r\n\t\"a\": [1,], // one\r\n}\r\n", "{ /* none */ }", "{\n  \"a\": 1 // one\n  , \"b\": {} /* two */\n}"} {
+	for _, seed := range []string{"", `{"a":1}`, "\ufeff{\r\n\t\"a\": [1,], // one\r\n}\r\n", "{ /* none */ }", "{\n\r\"a\":0}", "{\n  \"a\": 1 // one\n  , \"b\": {} /* two */\n}"} {
 		f.Add([]byte(seed))
 	}
 	f.Fuzz(func(t *testing.T, data []byte) {

@@ -3,7 +3,6 @@ package e2e
 import (
 	"bufio"
 	"bytes"
-	"flag"
 	"fmt"
 	"io"
 	"net"
@@ -17,8 +16,6 @@ import (
 	"github.com/airlock/airlock/gateway"
 	"github.com/airlock/airlock/gateway/mcp/mcptest"
 )
-
-var long = flag.Bool("long", false, "also run the tests that fill the queue or wait for a client to be dropped")
 
 const mib = 1 << 20
 

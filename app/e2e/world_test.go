@@ -5,6 +5,7 @@ package e2e
 
 import (
 	"encoding/json"
+	"flag"
 	"fmt"
 	"os"
 	"os/exec"
@@ -31,6 +32,8 @@ const (
 const binaryVariable = "AIRLOCK_TEST_BINARY"
 
 var airlock = os.Getenv(binaryVariable)
+
+var long = flag.Bool("long", false, "also run the tests that fill the queue or wait for a client to be dropped")
 
 func TestMain(m *testing.M) {
 	mcptest.Main()
