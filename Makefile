@@ -1,15 +1,19 @@
 # `make run` and `make test` install what they need. See docs/desktop.md.
 
 SYSTEM := $(shell uname -s)
-DESKTOP_TAGS := desktop,production,webkit2_41
+export DESKTOP_TAGS := desktop,production,webkit2_41
+# Go takes the version from git, and would fail in a checkout that git refuses to read.
+export STAMP := -buildvcs=$(shell git rev-parse HEAD >/dev/null 2>&1 && echo auto || echo false)
 LINT := build/tools/golangci-lint run --allow-parallel-runners
 NPM := cd frontend && npm
 
 ifeq ($(SYSTEM),Darwin)
-export CGO_LDFLAGS += -framework UniformTypeIdentifiers
+# Without the minimum, which is also in Info.plist, the app needs the macOS that built it.
+export CGO_CFLAGS += -O2 -mmacosx-version-min=12.0
+export CGO_LDFLAGS += -mmacosx-version-min=12.0 -framework UniformTypeIdentifiers
 endif
 
-.PHONY: run build desktop app test lint test-go test-examples test-frontend test-desktop cross bench faults fuzz interop modules
+.PHONY: run build desktop app dist test test-dist lint test-go test-examples test-frontend test-desktop cross bench faults fuzz interop modules
 .NOTPARALLEL:
 
 ifeq ($(SYSTEM),Darwin)
@@ -25,21 +29,31 @@ run: build desktop
 endif
 
 build:
-	CGO_ENABLED=0 go build -o build/bin/airlock .
+	CGO_ENABLED=0 go build $(STAMP) -o build/bin/airlock .
 
 desktop:
 	@build/setup.sh desktop
-	CGO_ENABLED=1 go build -tags $(DESKTOP_TAGS) -o build/bin/airlock-desktop .
+	CGO_ENABLED=1 go build $(STAMP) -tags $(DESKTOP_TAGS) -o build/bin/airlock-desktop .
 
 app: build desktop
-	build/darwin/bundle.sh
+	build/darwin/bundle.sh build/bin
+
+# The systems that get the headless program as a file of its own.
+TARGETS ?= linux/amd64 linux/arm64 darwin/amd64 darwin/arm64 windows/amd64 windows/arm64
+dist:
+	@build/setup.sh desktop dist
+	TARGETS='$(TARGETS)' build/dist/dist.sh
+
+test-dist: dist
+	@build/setup.sh installs
+	build/dist/test.sh $(INSTALLS)
 
 test: lint test-go test-examples test-frontend test-desktop cross
 
 lint:
 	@build/setup.sh desktop lint
 	$(LINT) ./...
-	$(LINT) --build-tags $(DESKTOP_TAGS),interop,examples . ./app/... ./build/... ./docs/examples
+	$(LINT) --build-tags $(DESKTOP_TAGS),interop,examples,dist . ./app/... ./build/... ./docs/examples
 
 test-go:
 	@build/setup.sh compiler redis bus

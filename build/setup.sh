@@ -1,6 +1,6 @@
 #!/bin/sh
 # Installs whichever of the named needs are missing, and says so.
-# Usage: build/setup.sh compiler|desktop|lint|node|modules|examples|browser|redis|bus|xvfb...
+# Usage: build/setup.sh compiler|desktop|lint|node|modules|examples|browser|redis|bus|xvfb|dist|installs...
 set -eu
 cd "$(dirname "$0")/.."
 
@@ -99,6 +99,17 @@ need_bus() {
 need_xvfb() {
 	need_bus
 	debian xvfb xdotool xclip libglib2.0-bin dunst openbox xfce4-panel gnome-keyring imagemagick fonts-dejavu-core
+}
+
+need_dist() {
+	[ "$(uname -s)" = Linux ] || return 0
+	debian dpkg-dev nsis
+	have dpkg-shlibdeps && have makensis || fail "the .deb and the Windows installer need dpkg-dev and NSIS, as on Debian"
+}
+
+need_installs() {
+	have apt-get || fail "the installs are tested on Debian"
+	debian debootstrap git
 }
 
 for need; do

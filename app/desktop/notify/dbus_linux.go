@@ -87,7 +87,7 @@ func (d *DBus) findService() error {
 
 func (d *DBus) notify(notice Notice) error {
 	id, isUpdate := d.ids[notice.Key]
-	hints := map[string]any{"suppress-sound": isUpdate}
+	hints := map[string]any{"suppress-sound": isUpdate, "desktop-entry": "airlock"}
 	if d.Icon != nil {
 		size := d.Icon.Rect.Size()
 		hints["image-data"] = struct {
