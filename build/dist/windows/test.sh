@@ -1,7 +1,7 @@
 #!/bin/sh
 # Installs, uses, upgrades and removes Airlock under Wine. ../test.sh runs it, with the commit.
 set -eux
-export WINEDEBUG=-all WINEDLLOVERRIDES=mscoree,mshtml=
+export XDG_RUNTIME_DIR=~ WINEDEBUG=-all WINEDLLOVERRIDES=mscoree,mshtml=
 profile=~/.wine/drive_c/users/user
 installed=$profile/AppData/Local/Programs/Airlock
 shortcut="$profile/AppData/Roaming/Microsoft/Windows/Start Menu/Programs/Airlock.lnk"
@@ -13,9 +13,6 @@ setup() { wine /packages/*_setup.exe /S; }
 # With _?= it runs in place, and so can be waited for, but cannot remove itself.
 uninstall() { wine "$installed/uninstall.exe" /S "_?=$folder"; }
 
-# A PATH longer than NSIS's strings must come through whole.
-path=$(seq -f '%%USERPROFILE%%\tool%g' -s ';' 100)
-wine reg add 'HKCU\Environment' /v Path /t REG_EXPAND_SZ /d "$path" /f
 setup
 test -f "$shortcut"
 wine "$installed/airlock-desktop.exe" version | grep "$1"
@@ -25,6 +22,10 @@ wine cmd /c 'airlock version && airlock init && airlock check' | grep 'Agents: c
 mv "$installed/airlock.exe" released.exe
 cp /airlock.exe "$installed/"
 wine /job.exe -test.v -test.timeout 10m -commit "$1"
+
+# A PATH longer than NSIS's strings must come through whole. It is set late, since Wine finds no program by it.
+path=$(seq -f '%%USERPROFILE%%\tool%g' -s ';' 100)
+wine reg add 'HKCU\Environment' /v Path /t REG_EXPAND_SZ /d "$path" /f
 
 # While the gate runs, an upgrade works and a removal is refused.
 wine "$installed/airlock.exe" serve >gate.log 2>&1 &
