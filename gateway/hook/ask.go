@@ -120,8 +120,9 @@ func unreachable(ctx context.Context, err error) error {
 	if ctx.Err() != nil {
 		return context.Cause(ctx)
 	}
+	const refusedOnWindows = syscall.Errno(10061) // WSAECONNREFUSED, which is not syscall.ECONNREFUSED
 	if dial, ok := errors.AsType[*net.OpError](err); ok && dial.Op == "dial" && dial.Net == "unix" &&
-		(errors.Is(err, fs.ErrNotExist) || errors.Is(err, syscall.ECONNREFUSED)) {
+		(errors.Is(err, fs.ErrNotExist) || errors.Is(err, syscall.ECONNREFUSED) || errors.Is(err, refusedOnWindows)) {
 		return fmt.Errorf("%w because it is not running; to start it, open Airlock or run `airlock serve`", errUnreachable)
 	}
 	return fmt.Errorf("%w: %w", errUnreachable, err)

@@ -1,7 +1,0 @@
-//go:build !unix
-
-package hook
-
-import "os"
-
-func hungUp(*os.File) bool { return false }
