@@ -23,7 +23,7 @@ inside() {
 		env -i PATH=/usr/sbin:/usr/bin DEBIAN_FRONTEND=noninteractive "$@"
 }
 as_root() { inside --mount "$@"; }
-apt_install() { as_root apt-get install -qqy --no-install-recommends "$@" >/dev/null; }
+apt_install() { as_root apt-get install -o Dpkg::Use-Pty=0 -qqy --no-install-recommends "$@" >/dev/null; }
 # The user has only a loopback network.
 as_user() { inside --net sh -c 'ip link set lo up && su - user -c "set -eu; $0"' "$1"; }
 
@@ -50,14 +50,17 @@ new_linux() {
 	$sudo cp "$work/job" "$root/"
 }
 job="/job -test.v -test.timeout 10m -commit $commit"
+verify_service='XDG_RUNTIME_DIR=~ systemd-analyze --user verify airlock.service'
 
 test_deb() {
 	new_linux
 	apt_install /packages/"$(basename "$packages"/*.deb)"
 	as_user "airlock-desktop version && $job && airlock init"
-	apt_install xvfb xauth
+	apt_install xvfb xauth desktop-file-utils systemd
 	as_user "xvfb-run $job -gate airlock-desktop"
-	as_root apt-get purge -qqy airlock >/dev/null
+	as_user 'desktop-file-validate /usr/share/applications/airlock.desktop'
+	as_user "$verify_service"
+	as_root apt-get purge -o Dpkg::Use-Pty=0 -qqy airlock >/dev/null
 	as_user 'test ! -e /usr/bin/airlock && test -s ~/.config/airlock/airlock.yaml'
 }
 
@@ -65,12 +68,14 @@ test_tarball() {
 	new_linux
 	as_user "mkdir ~/.local && tar -xf /packages/*_linux_$arch.tar.gz -C ~/.local --strip-components 1"
 	as_user "$job"
+	apt_install systemd
+	as_user "$verify_service"
 }
 
 test_go() {
 	new_linux
 	git config --file "$work/gitconfig" "url.file://$PWD.insteadOf" "https://$module"
-	(cd "$work" && GIT_CONFIG_GLOBAL=$work/gitconfig GOPRIVATE=$module GOBIN=$work/bin go install "$module@$commit")
+	(cd "$work" && GIT_CONFIG_GLOBAL=$work/gitconfig GOPRIVATE=$module GOBIN=$work/bin CGO_ENABLED='' go install "$module@$commit")
 	$sudo cp "$work/bin/airlock" "$root/usr/local/bin/"
 	as_user "$job"
 }

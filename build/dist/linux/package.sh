@@ -12,7 +12,7 @@ completion bash bash-completion/completions/airlock
 completion zsh zsh/vendor-completions/_airlock
 completion fish fish/vendor_completions.d/airlock.fish
 install -D -m 644 -t "$tree/share/doc/airlock" README.md
-install -D -m 644 -t "$tree/share/doc/airlock/docs" docs/*.md docs/*.png docs/*.yaml
+install -D -m 644 -t "$tree/share/doc/airlock/docs" docs/*.md docs/*.png docs/*.yaml docs/*.json
 notices linux >"$tree/share/doc/airlock/copyright"
 
 package=$work/debian/airlock
