@@ -116,14 +116,14 @@ func (g *gateConfig) addProvider(name string, p provider, agent string) error {
 		p.Agents = []string{agent}
 		return g.add("providers", name, p)
 	}
-	if !g.changeAgents(name, p, func(agents []string) []string { return append(without(agents, agent), agent) }) {
+	if !g.changeAgents(name, p, func(agents []string) []string { return append(withoutAgent(agents, agent), agent) }) {
 		return errors.New("the gate already has a different provider of that name")
 	}
 	return nil
 }
 
-func without(list []string, item string) []string {
-	return slices.DeleteFunc(list, func(other string) bool { return other == item })
+func withoutAgent(agents []string, agent string) []string {
+	return slices.DeleteFunc(agents, func(other string) bool { return other == agent })
 }
 
 // addSecrets returns, by name, the lines that are connect's to remove later.

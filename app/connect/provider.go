@@ -6,7 +6,6 @@ import (
 	"fmt"
 	"maps"
 	"net/url"
-	"os"
 	"path/filepath"
 	"regexp"
 	"slices"
@@ -15,7 +14,6 @@ import (
 	"github.com/go-json-experiment/json"
 
 	"github.com/airlock/airlock/app/config"
-	"github.com/airlock/airlock/gateway"
 )
 
 // A provider is a server as airlock.yaml has it, with variables in place of its secrets.
@@ -103,26 +101,31 @@ func (t *translation) program(s server) (provider, error) {
 	if strings.ContainsAny(s.Command, `/\`) && !filepath.IsAbs(s.Command) && s.Command[0] != '$' {
 		return p, errors.New("its command depends on the folder that it starts in")
 	}
-	relative := regexp.MustCompile(`(^|=)\.\.?($|[/\\])|^[\w-][\w./\\-]*\.([cm]?js|ts|py|rb|sh|jar|json|ya?ml|toml|db|sqlite3?)$|\$\(?(PWD|pwd)`)
-	secret := regexp.MustCompile(`(?i)token|secret|passw|key|auth|bearer|credential`)
+	var previous string
 	for i, arg := range s.Args {
-		previous := append([]string{""}, s.Args...)[i]
 		_, isSet := s.Env[arg]
-		label, _, labelled := strings.Cut(strings.Replace(arg, ": ", "=", 1), "=")
 		switch {
-		case relative.MatchString(arg):
+		case isRelativePath(arg):
 			return p, errors.New("an argument of its command depends on the folder that it starts in")
-		case (previous == "-e" || previous == "--env") && !isSet && regexp.MustCompile(`^[A-Z_][A-Z0-9_]*$`).MatchString(arg):
+		case !isSet && passesVariableOn(previous, arg):
 			return p, fmt.Errorf("it takes %s from the client's environment, which the gate does not pass on", arg)
-		case gateway.RedactText(arg) != arg, labelled && secret.MatchString(label), !isPlainURL(arg),
-			slices.Contains([]string{"-e", "--env", "-H", "--header"}, previous) && strings.ContainsAny(arg, "=:") && !t.references().MatchString(arg),
-			strings.HasPrefix(previous, "-") && !strings.Contains(previous, "=") && secret.MatchString(previous):
+		case t.mayBeSecret(previous, arg):
 			p.Args = append(p.Args, t.hide(fmt.Sprint("ARG", i+1), arg))
 		default:
 			p.Args = append(p.Args, t.text(arg))
 		}
+		previous = arg
 	}
 	return p, nil
+}
+
+func isRelativePath(arg string) bool {
+	return regexp.MustCompile(`(^|=)\.\.?($|[/\\])|^[\w-][\w./\\-]*\.([cm]?js|ts|py|rb|sh|jar|json|ya?ml|toml|db|sqlite3?)$|\$\(?(PWD|pwd)`).MatchString(arg)
+}
+
+// passesVariableOn finds the likes of `docker run -e NAME`.
+func passesVariableOn(option, arg string) bool {
+	return (option == "-e" || option == "--env") && regexp.MustCompile(`^[A-Z_][A-Z0-9_]*$`).MatchString(arg)
 }
 
 func (t *translation) remote(s server) (provider, error) {
@@ -148,63 +151,4 @@ func (t *translation) remote(s server) (provider, error) {
 		return p, errors.New("it may rely on a sign-in that only " + t.client.Name + " has; to gate it, add it under providers, with oauth: true if it needs one")
 	}
 	return p, nil
-}
-
-// isPlainURL is false for a URL that may hold a secret.
-func isPlainURL(text string) bool {
-	return !strings.Contains(text, "://") || !regexp.MustCompile(`[?@]|/[\w=-]{20,}`).MatchString(text)
-}
-
-// text returns a value as the config must spell it. A variable keeps its name, and
-// its present value is kept for a gate that starts without the shell's environment.
-func (t *translation) text(value string) string {
-	if !t.client.expands {
-		return strings.ReplaceAll(value, "${", "$${")
-	}
-	return t.references().ReplaceAllStringFunc(value, func(reference string) string {
-		name := strings.TrimPrefix(strings.Trim(reference, "${}"), t.client.variablePrefix)
-		current := os.Getenv(name)
-		switch {
-		case !regexp.MustCompile(`^\w+$`).MatchString(name) || !strings.Contains(reference, t.client.variablePrefix) || name == "PWD" || strings.HasPrefix(name, "CLAUDE_"):
-			t.err = errors.New("it has a variable that only " + t.client.Name + " can fill in")
-		case current == "":
-			t.err = errors.New("it has a variable that is not set in this shell")
-		}
-		t.secrets[name] = current
-		return "${" + name + "}"
-	})
-}
-
-func (t *translation) references() *regexp.Regexp {
-	if t.client.bareVariables {
-		return regexp.MustCompile(`\$\{[^}]*\}?|\$\w+`)
-	}
-	return regexp.MustCompile(`\$\{[^}]*\}?`)
-}
-
-// hide returns a variable that stands for value.
-func (t *translation) hide(label, value string) string {
-	if value == "" {
-		return "" // the config refuses an empty variable
-	}
-	if t.client.expands && t.references().MatchString(value) {
-		if rest := strings.TrimSpace(t.references().ReplaceAllString(value, "")); !slices.Contains([]string{"", "Bearer", "Basic", "token"}, rest) && !strings.HasPrefix(rest, "/") {
-			t.err = errors.New("it mixes a variable with text that may be secret")
-		}
-		return t.text(value)
-	}
-	name := strings.ToUpper(regexp.MustCompile(`\W`).ReplaceAllString(secretPrefix+t.name+"_"+label, "_"))
-	if other, taken := t.secrets[name]; taken && other != value {
-		t.err = errors.New("two of its settings have nearly the same name")
-	}
-	t.secrets[name] = value
-	return "${" + name + "}"
-}
-
-func (t *translation) hideAll(values map[string]string) map[string]string {
-	hidden := map[string]string{}
-	for key, value := range values {
-		hidden[key] = t.hide(key, value)
-	}
-	return hidden
 }

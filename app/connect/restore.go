@@ -48,7 +48,7 @@ func (x *migration) restore(name string, present entry) (err error) {
 		x.summary = append(x.summary, "+ "+name+": "+moved.Provider.String())
 	}
 	delete(x.ledger.Servers, name)
-	unchanged := x.gate.changeAgents(name, moved.Provider, func(agents []string) []string { return without(agents, moved.Agent) })
+	unchanged := x.gate.changeAgents(name, moved.Provider, func(agents []string) []string { return withoutAgent(agents, moved.Agent) })
 	if !unchanged && x.gate.has("providers", name) {
 		x.note("%s has %q back as it was. The provider of that name has been edited, so it is still in %s too.", x.Name, name, x.ledger.ConfigPath)
 	}

@@ -45,7 +45,7 @@ interface Running {
   managementUrl: string;
 }
 
-export interface HookCall {
+interface HookCall {
   /** A name in the gate's vocabulary, such as exec/run. */
   tool: string;
   /** The arguments, or their exact JSON text. */

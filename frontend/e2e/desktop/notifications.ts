@@ -4,7 +4,7 @@ import type { ChildProcess } from "node:child_process";
 import { until } from "../gate";
 import { type Session, stop } from "./session";
 
-export type Sent = {
+type Sent = {
   /** When the bus passed it on, in milliseconds since 1970. */
   time: number;
   replaces: number;
