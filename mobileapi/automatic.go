@@ -1,9 +1,9 @@
 package mobileapi
 
 import (
-	"bytes"
 	"cmp"
 	"context"
+	"errors"
 	"iter"
 	"slices"
 	"strings"
@@ -72,41 +72,51 @@ func asRequest(verdict gateway.Entry) (gateway.Request, error) {
 	}, err
 }
 
+// An outcomeFinder keeps the outcomes that a scan has just passed, going back.
 type outcomeFinder struct {
-	store gateway.Store
-	ring  [recentOutcomes]gateway.Entry
-	added int
+	store   gateway.Store
+	ids     [recentOutcomes]string
+	entries [recentOutcomes]gateway.Entry
+	added   int
 }
 
 func (o *outcomeFinder) add(entry gateway.Entry) {
-	o.ring[o.added%recentOutcomes] = entry
-	o.added++
+	// A proposal that was released and then reported on has two, and the later stands.
+	if id := entry.ID(); !slices.Contains(o.ids[:], id) {
+		o.ids[o.added%recentOutcomes], o.entries[o.added%recentOutcomes] = id, entry
+		o.added++
+	}
 }
 
 // of returns the outcome of the call that was allowed at an entry, if it is near.
 func (o *outcomeFinder) of(ctx context.Context, id string, allowedAt int64) (outcome gateway.Outcome, why string, err error) {
-	ends := func(entry gateway.Entry) bool {
-		if !bytes.Contains(entry.Body, []byte(id)) {
-			return false
-		}
-		record, _ := entry.Record() // a damaged one has no id
-		if record.ID == id {
-			outcome, why = record.Outcome, record.Reason
-		}
-		return outcome != ""
+	var finished gateway.Entry
+	if i := slices.Index(o.ids[:], id); i >= 0 {
+		finished = o.entries[i]
 	}
-	for i := o.added - 1; i >= max(o.added-recentOutcomes, 0); i-- {
-		if ends(o.ring[i%recentOutcomes]) {
-			return outcome, why, nil
+	if finished.Seq == 0 || o.added < recentOutcomes { // the scan may have begun before a report
+		if proposal, err := o.store.Request(ctx, id); !errors.Is(err, gateway.ErrNotFound) {
+			return proposal.Outcome, proposal.Error, err
 		}
 	}
+	if finished.Seq == 0 {
+		if finished, err = o.search(ctx, id, allowedAt); finished.Seq == 0 || err != nil {
+			return "", "", err
+		}
+	}
+	record, err := finished.Record()
+	return record.Outcome, record.Reason, err
+}
+
+// search returns the next entry about a call, or zero.
+func (o *outcomeFinder) search(ctx context.Context, id string, after int64) (gateway.Entry, error) {
 	// Most calls end at once, and a store reads all of a span that has one match.
 	for _, span := range [][2]int64{{0, 8}, {8, 64}, {64, outcomeWindow}} {
-		for entry, err := range o.store.Log(ctx, gateway.LogQuery{After: allowedAt + span[0], Before: allowedAt + span[1] + 1, Containing: id}) {
-			if err != nil || ends(entry) {
-				return outcome, why, err
+		for entry, err := range o.store.Log(ctx, gateway.LogQuery{After: after + span[0], Before: after + span[1] + 1, Containing: id}) {
+			if err != nil || entry.ID() == id {
+				return entry, err
 			}
 		}
 	}
-	return "", "", nil
+	return gateway.Entry{}, nil
 }
