@@ -4,21 +4,47 @@ import (
 	"context"
 	"errors"
 	"slices"
+	"time"
 )
+
+// A Held is the error of a [Deferred] call that needs a person. Its request counts as
+// having a live caller, so call [Held.Await], once, on any goroutine.
+type Held struct {
+	gate     *Gate
+	ctx      context.Context
+	hold     *hold
+	patience <-chan time.Time
+}
+
+func (*Held) Error() string { return ErrPending.Error() }
+
+// Await goes on where Ask or Claim left off.
+func (h *Held) Await() (*ApprovedCommand, error) {
+	select {
+	case <-h.hold.resolved:
+	case <-h.patience:
+	case <-h.ctx.Done():
+	case <-h.gate.closing.Done():
+	}
+	return h.gate.endWait(h.ctx, h.hold)
+}
 
 // await is the wait of a request's one live caller.
 func (g *Gate) await(ctx context.Context, held *hold, o options) (*ApprovedCommand, error) {
-	if held.request().Status == Pending {
-		if o.onHold != nil {
-			o.onHold(held.id)
-		}
-		select {
-		case <-held.resolved:
-		case <-o.patienceEnds():
-		case <-ctx.Done():
-		case <-g.closing.Done():
-		}
+	if held.request().Status != Pending {
+		return g.endWait(ctx, held)
 	}
+	if o.onHold != nil {
+		o.onHold(held.id)
+	}
+	wait := &Held{g, ctx, held, o.patienceEnds()}
+	if o.deferred {
+		return nil, wait
+	}
+	return wait.Await()
+}
+
+func (g *Gate) endWait(ctx context.Context, held *hold) (*ApprovedCommand, error) {
 	command, err := g.conclude(ctx, held)
 	if req := held.request(); err == nil {
 		g.observe(StageApproved, held.id, command.call, req.Verdict)

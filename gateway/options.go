@@ -11,6 +11,7 @@ type Option func(*options)
 type options struct {
 	onHold   func(id string)
 	unheld   func()
+	deferred bool
 	patience *time.Duration
 	Terms
 }
@@ -32,6 +33,12 @@ func OnHold(notify func(id string)) Option {
 // notify is called and the error is [ErrCancelled], with no request made and nothing recorded.
 func Unheld(notify func()) Option {
 	return func(o *options) { o.unheld = notify }
+}
+
+// Deferred has Ask or Claim return a [*Held] error rather than wait for a person,
+// unless a [Backend] holds the call.
+func Deferred() Option {
+	return func(o *options) { o.deferred = true }
 }
 
 // Patience limits how long Ask or Claim waits for a person. After that it returns

@@ -9,12 +9,14 @@ import (
 	"net/http"
 	"slices"
 	"strings"
+	"sync"
 	"time"
 
 	"github.com/go-json-experiment/json"
 	"github.com/go-json-experiment/json/jsontext"
 
 	"github.com/airlock/airlock/gateway"
+	"github.com/airlock/airlock/gateway/detach"
 )
 
 const (
@@ -43,50 +45,56 @@ type Handler struct {
 
 func (h *Handler) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 	w.Header().Set("Content-Type", "application/json")
-	a, status := h.serve(w, r)
-	if w.Header().Get(heldHeader) == "" {
+	q, t, status, err := h.receive(w, r)
+	if err != nil {
 		w.WriteHeader(status)
+		writeAnswer(w, denial(err))
+		return
 	}
+	stop := func() {}
+	finish := h.begin(r.Context(), q, t, gateway.Deferred(), gateway.OnHold(func(id string) { stop = announceHold(w, id) }))
+	detach.Finish(w, func() {
+		a := finish()
+		stop()
+		writeAnswer(w, a)
+	})
+}
+
+func writeAnswer(w io.Writer, a answer) {
 	// If this fails the caller has gone, and without an answer it denies.
 	_ = json.MarshalWrite(w, a, jsontext.PreserveRawStrings(true), jsontext.AllowInvalidUTF8(true))
 }
 
-func (h *Handler) serve(w http.ResponseWriter, r *http.Request) (answer, int) {
-	q, err := readQuestion(w, r)
+// receive returns the status for its error.
+func (h *Handler) receive(w http.ResponseWriter, r *http.Request) (q question, t *translation, status int, err error) {
+	q, err = readQuestion(w, r)
 	if _, tooBig := errors.AsType[*http.MaxBytesError](err); tooBig {
-		return denial(errTooBig), http.StatusRequestEntityTooLarge
+		return q, nil, http.StatusRequestEntityTooLarge, errTooBig
 	} else if err != nil {
-		return denial(err), http.StatusBadRequest
+		return q, nil, http.StatusBadRequest, err
 	}
 	agent, err := h.Authorize(r, cmp.Or(q.Agent, q.Client))
 	if err != nil {
 		// The client's name is only a default, which a token of any name overrides.
 		var unknown error
 		if agent, unknown = h.Authorize(r, ""); unknown != nil {
-			return denial(err), http.StatusUnauthorized
+			return q, nil, http.StatusUnauthorized, err
 		} else if q.Agent != "" {
-			return denial(err), http.StatusForbidden
+			return q, nil, http.StatusForbidden, err
 		}
 	}
 	q.Agent = agent
-	t, err := translate(q)
-	if err == nil {
-		err = t.call.Check()
-	}
-	if err != nil {
-		return denial(err), http.StatusBadRequest
+	if t, err = translate(q); err != nil {
+		return q, nil, http.StatusBadRequest, err
 	}
 	if t.call.Machine = []byte(q.Machine); h.Machine != nil {
 		t.call.Machine = h.Machine(q.Machine)
 	}
-
-	stop := func() {}
-	defer func() { stop() }()
-	return h.answer(r.Context(), q, t, gateway.OnHold(func(id string) { stop = announceHold(w, id) })), http.StatusOK
+	return q, t, http.StatusBadRequest, t.call.Check()
 }
 
-// answer takes an option that says what to do about a call that needs a person.
-func (h *Handler) answer(ctx context.Context, q question, t *translation, ifHeld gateway.Option) answer {
+// begin puts a question to the gate. finish gives the answer, after any [gateway.Deferred] wait.
+func (h *Handler) begin(ctx context.Context, q question, t *translation, opts ...gateway.Option) (finish func() answer) {
 	a := answer{Decision: allow}
 	switch {
 	case q.Stage == probe:
@@ -94,10 +102,10 @@ func (h *Handler) answer(ctx context.Context, q question, t *translation, ifHeld
 	case q.Stage != beforeTool:
 		a = h.recall(q, t)
 	case !t.quiet:
-		a = h.rule(ctx, q, t, ifHeld)
+		return h.rule(ctx, q, t, opts)
 	}
 	a.Tool = t.call.Tool
-	return a
+	return func() answer { return a }
 }
 
 // announceHold sends a request's id at once, and then a space now and again, so
@@ -107,19 +115,25 @@ func announceHold(w http.ResponseWriter, id string) (stop func()) {
 	w.Header().Set("X-Accel-Buffering", "no")
 	flush := http.NewResponseController(w).Flush
 	_ = flush()
-	done := make(chan struct{})
-	go func() {
-		for {
-			select {
-			case <-done:
-				return
-			case <-time.After(keepAlive):
-				_, _ = io.WriteString(w, " ") // a failure ends the request's context
-				_ = flush()
-			}
+	var mu sync.Mutex // guards timer, which is nil once stopped
+	var timer *time.Timer
+	mu.Lock()
+	defer mu.Unlock()
+	timer = time.AfterFunc(keepAlive, func() {
+		mu.Lock()
+		defer mu.Unlock()
+		if timer != nil {
+			_, _ = io.WriteString(w, " ") // a failure ends the request's context
+			_ = flush()
+			timer.Reset(keepAlive)
 		}
-	}()
-	return func() { done <- struct{}{} }
+	})
+	return func() {
+		mu.Lock()
+		defer mu.Unlock()
+		timer.Stop()
+		timer = nil
+	}
 }
 
 func readQuestion(w http.ResponseWriter, r *http.Request) (q question, err error) {
@@ -168,23 +182,38 @@ func receiptKey(q question, t *translation, input []byte) string {
 	return call.Fingerprint() + call.Reason
 }
 
-func (h *Handler) rule(ctx context.Context, q question, t *translation, ifHeld gateway.Option) answer {
+func (h *Handler) rule(ctx context.Context, q question, t *translation, opts []gateway.Option) (finish func() answer) {
 	// An earlier call's receipt must not answer this one's prompt.
 	h.receipts.take(receiptKey(q, t, q.Input))
 	ownName := t.call.Tool
 	t.call.Tool = h.nameAtGateway(t)
 
-	cmd, err := h.await(ctx, q, t.call, ifHeld)
-	if err != nil {
-		a := denial(err)
-		a.Retry = errors.Is(err, gateway.ErrClosed)
+	waiting, cancel := q.limitWait(ctx)
+	cmd, err := h.ask(waiting, q, t.call, opts)
+	return func() (a answer) {
+		defer cancel()
+		if held, ok := errors.AsType[*gateway.Held](err); ok {
+			cmd, err = held.Await()
+		}
+		if err == nil {
+			a = h.release(ctx, q, t, ownName, cmd)
+		} else {
+			a = denial(err)
+			a.Retry = errors.Is(err, gateway.ErrClosed)
+		}
+		a.Tool = t.call.Tool
 		return a
 	}
+}
+
+// release hands an approved call to the client, which knows its tool as ownName.
+func (h *Handler) release(ctx context.Context, q question, t *translation, ownName string, cmd *gateway.ApprovedCommand) answer {
 	approved := cmd.Call()
 	by, held := cmd.Approver()
 	seen := held && !gateway.ByGrant(by.Via) // a grant clears requests that nobody looked at
 	a, input := answer{Decision: allow, Vouched: seen || !q.Planning && !leavesSandbox(t)}, q.Input
 	if cmd.Edited() {
+		var err error
 		if a.Input, err = t.native(approved.Args); err == nil && !q.CanEdit {
 			err = errors.New("this caller cannot apply an edit")
 		}
@@ -211,16 +240,18 @@ func (h *Handler) rule(ctx context.Context, q question, t *translation, ifHeld g
 	return a
 }
 
-func (h *Handler) await(ctx context.Context, q question, call gateway.Call, ifHeld gateway.Option) (*gateway.ApprovedCommand, error) {
-	if q.WaitMS > 0 {
-		var cancel context.CancelFunc
-		ctx, cancel = context.WithTimeout(ctx, time.Duration(min(q.WaitMS, longestWait.Milliseconds()))*time.Millisecond)
-		defer cancel()
+func (q question) limitWait(ctx context.Context) (context.Context, context.CancelFunc) {
+	if q.WaitMS <= 0 {
+		return ctx, func() {}
 	}
+	return context.WithTimeout(ctx, time.Duration(min(q.WaitMS, longestWait.Milliseconds()))*time.Millisecond)
+}
+
+func (h *Handler) ask(ctx context.Context, q question, call gateway.Call, opts []gateway.Option) (*gateway.ApprovedCommand, error) {
 	if q.Claim == "" {
-		return h.Gate.Ask(ctx, call, ifHeld)
+		return h.Gate.Ask(ctx, call, opts...)
 	}
-	cmd, err := h.Gate.Claim(ctx, call.Agent, q.Claim, ifHeld)
+	cmd, err := h.Gate.Claim(ctx, call.Agent, q.Claim, opts...)
 	if errors.Is(err, gateway.ErrNotFound) {
 		err = errors.New("the gate restarted and no longer has the request; make the call again")
 	}

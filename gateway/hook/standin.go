@@ -24,7 +24,7 @@ func (h *Handler) StandIn(ctx context.Context, c Command, input []byte) (output 
 			declined.Store(true)
 			return answer{}
 		}
-		return h.answer(ctx, q, t, gateway.Unheld(func() { declined.Store(true) }))
+		return h.begin(ctx, q, t, gateway.Unheld(func() { declined.Store(true) }))()
 	}
 	var stdout bytes.Buffer
 	code := c.Run(ctx, bytes.NewReader(input), &stdout, io.Discard)
