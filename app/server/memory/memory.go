@@ -16,13 +16,15 @@ const (
 	// for an idle gate's, and twice the memory for one with a full queue. So it may
 	// grow by headroom, or by leastPercent if that is more.
 	headroom                  = 16 << 20
-	leastPercent, mostPercent = 20, 400
+	leastPercent, mostPercent = 30, 400
 
-	// The process is idle once it allocates less than idleBytes in a lookInterval.
-	lookInterval = 2 * time.Second
-	idleBytes    = 256 << 10
-	// worthFreeing is how much it must have allocated since it last gave memory back.
-	worthFreeing = 4 << 20
+	// The process is idle once it allocates less than idleBytes between two looks.
+	// They come sooner after the start, which leaves the most behind.
+	firstLook, lookInterval = 100 * time.Millisecond, 2 * time.Second
+	idleBytes               = 256 << 10
+	// It keeps up to smallEnough, since what it gives back makes the next call slower,
+	// and also what it could not give back last time, with some slack.
+	smallEnough, slack = 36 << 20, 4 << 20
 )
 
 // Tend paces the garbage collector, unless GOGC does, and gives memory back
@@ -31,25 +33,24 @@ func Tend(ctx context.Context) {
 	if os.Getenv("GOGC") == "" {
 		pace(ctx)
 	}
-	ticker := time.NewTicker(lookInterval)
-	defer ticker.Stop()
-	var before, freedAt uint64
-	for {
+	var kept uint64
+	for wait := firstLook; ; wait = min(2*wait, lookInterval) {
+		before := allocated()
 		select {
 		case <-ctx.Done():
 			return
-		case <-ticker.C:
+		case <-time.After(wait):
 		}
-		allocated := sum("/gc/heap/allocs:bytes")
-		if started := freedAt > 0; allocated-before < idleBytes && (!started || allocated-freedAt > worthFreeing) {
+		if allocated()-before < idleBytes && resident() > max(smallEnough, kept+slack) {
 			runtime.GC() // pools keep what they hold through one collection
 			debug.FreeOSMemory()
 			unmapProgram()
-			freedAt = allocated
+			kept = resident()
 		}
-		before = allocated
 	}
 }
+
+func allocated() uint64 { return sum("/gc/heap/allocs:bytes") }
 
 // pace sets the collector's target, now and after each collection until ctx ends.
 func pace(ctx context.Context) {

@@ -9,6 +9,13 @@ import (
 	"golang.org/x/sys/unix"
 )
 
+func resident() uint64 {
+	var size, pages uint64
+	statm, _ := os.ReadFile("/proc/self/statm")
+	_, _ = fmt.Sscan(string(statm), &size, &pages) // without /proc, Go gives memory back at its own pace
+	return pages * uint64(os.Getpagesize())
+}
+
 // unmapProgram lets go of the pages of the program's own file. Start-up touches
 // every package, and Linux maps each touched page's neighbours too: tens of
 // megabytes, most never used again. They stay in the page cache, from which those
