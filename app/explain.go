@@ -67,6 +67,10 @@ func (e *explainer) run(cmd *cobra.Command, args []string) error {
 		return errors.New("the config has no agents, so every call is denied")
 	}
 	e.agent = cmp.Or(e.agent, agents[0])
+	var err error
+	if e.cwd, err = filepath.Abs(e.cwd); err != nil {
+		return err
+	}
 	if e.asJSON && len(args) == 0 && e.tool == "" {
 		return e.explainLines(cmd.InOrStdin(), cmd.OutOrStdout())
 	}

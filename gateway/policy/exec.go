@@ -31,20 +31,25 @@ type execRules struct {
 	configured bool
 }
 
-func (e *execRules) add(text string, r ruling) error {
-	pattern, err := shell.ParsePattern(text)
-	if err == nil {
-		e.index.Add(pattern, execRule{pattern, r})
+// addCommand parses a pattern only once, however many agents extend its profile.
+func (c *compiler) addCommand(exec *execRules, text string, r ruling) (err error) {
+	pattern := c.commands[text]
+	if pattern == nil {
+		if pattern, err = shell.ParsePattern(text); err != nil {
+			return err
+		}
+		c.commands[text] = pattern
 	}
-	return err
+	exec.index.Add(pattern, execRule{pattern, r})
+	return nil
 }
 
-func compileExec(layers []layer, tools *toolRules) (execRules, error) {
+func (c *compiler) compileExec(layers []layer, tools *toolRules) (execRules, error) {
 	exec := execRules{fallback: ruling{action: tools.fallback, rule: "exec.default"}}
 	if slices.ContainsFunc(layers, func(l layer) bool { return l.Exec != nil }) {
 		exec.configured, exec.fallback.action = true, gateway.Deny
 	}
-	if err := exec.addBashTools(layers, tools); err != nil {
+	if err := c.addBashTools(&exec, layers, tools); err != nil {
 		return exec, err
 	}
 	for _, l := range layers {
@@ -52,7 +57,7 @@ func compileExec(layers []layer, tools *toolRules) (execRules, error) {
 			continue
 		}
 		err := l.Exec.each(l.at.key("exec"), func(action gateway.Action, text string) error {
-			return exec.add(text, listed("exec.", action, text))
+			return c.addCommand(&exec, text, listed("exec.", action, text))
 		})
 		if err != nil {
 			return exec, err
@@ -65,7 +70,7 @@ func compileExec(layers []layer, tools *toolRules) (execRules, error) {
 }
 
 // addBashTools reads upstream's tool names for commands: bash/git is "git *".
-func (e *execRules) addBashTools(layers []layer, tools *toolRules) error {
+func (c *compiler) addBashTools(e *execRules, layers []layer, tools *toolRules) error {
 	found, permits := false, false
 	for _, l := range layers {
 		err := l.each(l.at, func(action gateway.Action, text string) error {
@@ -74,7 +79,7 @@ func (e *execRules) addBashTools(layers []layer, tools *toolRules) error {
 			if !ok || program == "*" || strings.HasPrefix(program, "_") {
 				return nil
 			}
-			return e.add(program+" *", listed("", action, text))
+			return c.addCommand(e, program+" *", listed("", action, text))
 		})
 		if err != nil {
 			return err

@@ -10,6 +10,7 @@ import (
 	"slices"
 
 	"github.com/airlock/airlock/gateway"
+	"github.com/airlock/airlock/gateway/policy/shell"
 	"github.com/airlock/airlock/gateway/process"
 )
 
@@ -69,6 +70,7 @@ func Compile(spec Spec, options Options) (*Policy, error) {
 type compiler struct {
 	spec      *Spec
 	valueSets map[string]valueSet
+	commands  map[string]*shell.Pattern // by their text
 }
 
 func newCompiler(spec *Spec) (*compiler, error) {
@@ -77,7 +79,7 @@ func newCompiler(spec *Spec) (*compiler, error) {
 		return nil, err
 	}
 	sets, err := compileValueSets(spec.ValueSets)
-	return &compiler{spec, sets}, err
+	return &compiler{spec, sets, map[string]*shell.Pattern{}}, err
 }
 
 func (c *compiler) compile(layers []layer, err error) (*agentRules, error) {
@@ -88,7 +90,7 @@ func (c *compiler) compile(layers []layer, err error) (*agentRules, error) {
 	if rules.tools, err = compileTools(layers); err != nil {
 		return nil, err
 	}
-	if rules.exec, err = compileExec(layers, &rules.tools); err != nil {
+	if rules.exec, err = c.compileExec(layers, &rules.tools); err != nil {
 		return nil, err
 	}
 	if rules.read, err = compilePaths(layers, "read", func(p Paths) *Patterns { return p.Read }); err != nil {
@@ -162,7 +164,7 @@ type trial struct {
 	machine *machine
 	findings
 
-	args map[string]any // decoded on first use
+	args map[string]any // read on first use
 	// seen holds the accesses that have been judged.
 	seen map[string]bool
 }
