@@ -90,7 +90,7 @@ func (h *Handler) receive(w http.ResponseWriter, r *http.Request) (q question, t
 	if t.call.Machine = []byte(q.Machine); h.Machine != nil {
 		t.call.Machine = h.Machine(q.Machine)
 	}
-	return q, t, http.StatusBadRequest, t.call.Check()
+	return q, t, http.StatusBadRequest, t.check()
 }
 
 // begin puts a question to the gate. finish gives the answer, after any [gateway.Deferred] wait.
@@ -184,7 +184,9 @@ func receiptKey(q question, t *translation, input []byte) string {
 
 func (h *Handler) rule(ctx context.Context, q question, t *translation, opts []gateway.Option) (finish func() answer) {
 	// An earlier call's receipt must not answer this one's prompt.
-	h.receipts.take(receiptKey(q, t, q.Input))
+	if h.receipts.mayHave(q.Tool) { // the key takes a pass over the input
+		h.receipts.take(receiptKey(q, t, q.Input))
+	}
 	ownName := t.call.Tool
 	t.call.Tool = h.nameAtGateway(t)
 
@@ -235,7 +237,7 @@ func (h *Handler) release(ctx context.Context, q question, t *translation, ownNa
 	// A client prompts about an allowed call of its own tools only for a cause of
 	// its own, such as the user's rule or its sandbox. It prompts about any MCP call.
 	if vouched := !q.Partial && (seen || t.server != "" && q.Client == "codex"); vouched || a.Note != "" {
-		h.receipts.put(receiptKey(q, t, input), receipt{vouched: vouched, note: a.Note})
+		h.receipts.put(q.Tool, receiptKey(q, t, input), receipt{vouched: vouched, note: a.Note})
 	}
 	return a
 }

@@ -20,7 +20,7 @@ func (h *Handler) StandIn(ctx context.Context, c Command, input []byte) (output 
 	}
 	c.within = func(ctx context.Context, q question, t *translation) answer {
 		t.call.Machine = []byte(q.Machine)
-		if t.call.Check() != nil {
+		if t.check() != nil {
 			declined.Store(true)
 			return answer{}
 		}

@@ -62,6 +62,13 @@ func translate(q question) (*translation, error) {
 	return t, nil
 }
 
+// check is [gateway.Call.Check] but for the arguments, which translate has been through.
+func (t *translation) check() error {
+	call := t.call
+	call.Args = nil
+	return call.Check()
+}
+
 func serverOf(q question) (server, tool string) {
 	if q.Server != "" {
 		return q.Server, q.Tool
@@ -164,7 +171,8 @@ func membersOf(object []byte) (members, error) {
 		if err != nil {
 			return nil, err
 		}
-		all = append(all, member{key, value.Clone()})
+		end := int(dec.InputOffset())
+		all = append(all, member{key, object[end-len(value) : end : end]})
 	}
 	return all, nil
 }
