@@ -44,12 +44,13 @@ type SetupHooks struct {
 
 // A Server serves the API. Whoever mounts it on a TCP port checks Host and Origin first.
 type Server struct {
-	config    Config
-	routes    *http.ServeMux
-	started   time.Time
-	tally     tally
-	failures  failures
-	approvals sharedWork[approvalKey]
+	config      Config
+	routes      *http.ServeMux
+	started     time.Time
+	tally       tally
+	failures    failures
+	approvals   sharedWork[approvalKey]
+	resolutions sharedWork[string] // by request
 
 	mu       sync.Mutex // guards the rest
 	streams  map[*stream]struct{}

@@ -3,6 +3,7 @@ package mobileapi
 import (
 	"context"
 	"net/http"
+	"slices"
 	"strings"
 
 	"github.com/coder/websocket"
@@ -82,14 +83,18 @@ type socketLink struct {
 	conn *websocket.Conn
 }
 
-func (l socketLink) send(parts ...[]byte) error {
+func (l socketLink) send(head, body, tail []byte) error {
 	ctx, cancel := context.WithTimeout(l.ctx, writeTimeout)
 	defer cancel()
+	// Each part would be a frame, which costs more than copying a small message.
+	if len(body) <= burstBytes {
+		return l.conn.Write(ctx, websocket.MessageText, slices.Concat(head, body, tail))
+	}
 	message, err := l.conn.Writer(ctx, websocket.MessageText)
 	if err != nil {
 		return err
 	}
-	for _, part := range parts {
+	for _, part := range [][]byte{head, body, tail} {
 		if _, err := message.Write(part); err != nil {
 			return err
 		}

@@ -29,9 +29,9 @@ func (s *Server) stream(x *exchange) (any, error) {
 // After a failure, every later write to the buffer fails too.
 type serverSentEvents struct{ buffer *bufio.Writer }
 
-func (e serverSentEvents) send(parts ...[]byte) error {
+func (e serverSentEvents) send(head, body, tail []byte) error {
 	_ = e.write("data: ")
-	for _, part := range parts {
+	for _, part := range [][]byte{head, body, tail} {
 		_, _ = e.buffer.Write(part)
 	}
 	return e.write("\n\n")

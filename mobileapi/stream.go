@@ -2,6 +2,7 @@ package mobileapi
 
 import (
 	"context"
+	"math/rand/v2"
 	"slices"
 	"strconv"
 	"strings"
@@ -16,15 +17,17 @@ const (
 	// PingInterval is the longest that a live stream stays silent.
 	PingInterval = 25 * time.Second
 	writeTimeout = 30 * time.Second
-	// lull is how long any event but a new request waits. A decision's call then goes
+	// lull is the least that any event but a new request waits. A decision's call then goes
 	// ahead of the streams, and its several events share one write.
 	lull = 20 * time.Millisecond
+	// crowd is the number of pending requests from which new ones wait too.
+	crowd = 100
 )
 
 // A carrier takes a stream to its client: as server-sent events, or over a WebSocket.
 type carrier interface {
-	// send takes one message, as JSON in parts.
-	send(parts ...[]byte) error
+	// send takes one message, whose JSON is the three parts together.
+	send(head, body, tail []byte) error
 	ping() error
 	flush() error
 }
@@ -41,6 +44,7 @@ type stream struct {
 	extended bool
 	earlier  []Activity
 	to       carrier
+	head     []byte // reused by each new request
 }
 
 // openStream returns a stream that ends when the caller's token is revoked.
@@ -74,22 +78,26 @@ func (out *stream) run(to carrier) {
 	defer ping.Stop()
 	var waiting []gateway.Event
 	var due <-chan time.Time
+	ready := events.Ready()
 	for out.ctx.Err() == nil && to.flush() == nil {
 		select {
-		case <-events.Ready():
+		case <-ready:
 			taken, live := events.Take()
 			if !live {
 				return
 			}
-			if waiting = append(waiting, taken...); slices.ContainsFunc(taken, isNewRequest) {
+			if waiting = append(waiting, taken...); slices.ContainsFunc(taken, isCrowded) {
+				ready = nil // a burst must not wake every stream for each event
+			} else if slices.ContainsFunc(taken, isNewRequest) {
 				out.relay(waiting)
 				waiting, due = nil, nil
-			} else if due == nil {
-				due = time.After(lull)
+			}
+			if len(waiting) > 0 && due == nil {
+				due = time.After(lull + rand.N(lull)) // so that the streams do not all write at once
 			}
 		case <-due:
 			out.relay(waiting)
-			waiting, due = nil, nil
+			waiting, due, ready = nil, nil, events.Ready()
 		case message := <-out.notices:
 			out.send(message)
 		case <-ping.C:
@@ -100,6 +108,8 @@ func (out *stream) run(to carrier) {
 		}
 	}
 }
+
+func isCrowded(event gateway.Event) bool { return event.Pending >= crowd }
 
 func isNewRequest(event gateway.Event) bool { return event.Kind == gateway.EventHeld }
 
@@ -123,10 +133,7 @@ func (out *stream) relay(events []gateway.Event) {
 			out.sendNew(req, event.Pending)
 		case gateway.EventResolved:
 			historyChanged = true
-			out.send(Message{
-				Type: "resolved", ID: req.ID, Code: req.Code, Action: string(req.Status), Result: string(req.Status),
-				DecidedBy: req.Decision.By.Name, DecidedVia: req.Decision.By.Via, BadgeCount: new(event.Pending),
-			})
+			out.sendResolved(req, event.Pending)
 		case gateway.EventUpdated:
 			historyChanged = true
 		case gateway.EventGrants:
@@ -155,14 +162,29 @@ func (out *stream) sendNew(req *gateway.Request, pending int) {
 	approval, err := out.server.approvals.do(key, func() ([]byte, error) {
 		return json.Marshal(out.server.pendingApproval(out.x, req), encoding)
 	})
-	if err != nil || out.to.send([]byte(`{"type":"new","badgeCount":`+strconv.Itoa(pending)+`,"request":`), approval, []byte("}")) != nil {
+	out.head = append(strconv.AppendInt(append(out.head[:0], `{"type":"new","badgeCount":`...), int64(pending), 10), `,"request":`...)
+	if err != nil || out.to.send(out.head, approval, closingBrace) != nil {
 		out.cancel()
 	}
 }
 
+var closingBrace = []byte("}")
+
+func (out *stream) sendResolved(req *gateway.Request, pending int) {
+	message, err := out.server.resolutions.do(req.ID, func() ([]byte, error) {
+		return json.Marshal(Message{
+			Type: "resolved", ID: req.ID, Code: req.Code, Action: string(req.Status), Result: string(req.Status),
+			DecidedBy: req.Decision.By.Name, DecidedVia: req.Decision.By.Via, BadgeCount: new(pending),
+		}, encoding)
+	})
+	if out.ctx.Err() == nil && (err != nil || out.to.send(nil, message, nil) != nil) {
+		out.cancel()
+	}
+}
+
+// send leaves out what upstream's apps do not know, unless the client asked for it.
 func (out *stream) send(message Message) {
-	upstreamKnows := message.Type == "resolved" || message.Type == "activity"
-	if out.ctx.Err() == nil && (upstreamKnows || out.extended) && sendJSON(out.to, &message) != nil {
+	if out.ctx.Err() == nil && (out.extended || message.Type == "activity") && sendJSON(out.to, &message) != nil {
 		out.cancel()
 	}
 }
@@ -172,5 +194,5 @@ func sendJSON(to carrier, message any) error {
 	if err != nil {
 		return err
 	}
-	return to.send(data)
+	return to.send(nil, data, nil)
 }

@@ -27,41 +27,50 @@ const (
 	crowdDecisions = 300
 	crowdLimit     = 400 << 20
 	releaseLimit   = 10 * time.Millisecond
+	crowdPatience  = 2 * time.Minute
+	timeToFill     = 10 * time.Second
 	// arrivals is how many calls may be on their way to being held.
 	arrivals = 1000
 )
 
-// A wayIn is how a held call is made. Its path takes the agent and its body the call's number.
+// A wayIn is how a held call is made. Its path takes the agent, and its body the call's
+// number and the milliseconds that it may wait.
 type wayIn struct{ name, path, body, released string }
 
-var waysIn = []wayIn{
-	{"MCP", "/agents/%s/mcp", `{"jsonrpc":"2.0","id":%[1]d,"method":"tools/call","params":{"name":"files_write","arguments":{"n":%[1]d,"path":"notes.txt","content":"hello"}}}`, "written"},
-	{"hook", "/hook?%s", `{"client":"claude-code","tool":"Bash","cwd":"/work","project":"/work","wait_ms":280000,"input":{"n":%d,"command":"npm publish --access public"}}`, `"allow"`},
-}
+var (
+	byMCP  = wayIn{"MCP", "/agents/%s/mcp", `{"jsonrpc":"2.0","id":%[1]d,"method":"tools/call","params":{"name":"files_write","arguments":{"n":%[1]d,"path":"notes.txt","content":"hello"}}}`, "written"}
+	byHook = wayIn{"hook", "/hook?%s", `{"client":"claude-code","tool":"Bash","cwd":"/work","project":"/work","wait_ms":%[2]d,"input":{"n":%[1]d,"command":"npm publish --access public"}}`, `"allow"`}
+)
 
 // benchCrowd fills the queue with calls that each hold a connection, under the eyes of many approvers.
 func benchCrowd(ctx context.Context, b *bench) error {
 	if runtime.GOOS != "linux" {
 		return fmt.Errorf("%w: it reads /proc", errSkipped)
 	}
+	return errors.Join(
+		b.withCrowd(ctx, byMCP, (*crowd).measure),
+		b.withCrowd(ctx, byHook, (*crowd).measure),
+		b.withCrowd(ctx, byHook, (*crowd).timeOut),
+	)
+}
+
+func (b *bench) withCrowd(ctx context.Context, way wayIn, measure func(c *crowd, b *bench, what string) error) error {
 	config := "agents:\n"
 	for i := range crowdAgents {
 		config += fmt.Sprintf("  agent%d: {token: \"${AGENT_TOKEN}agent%[1]d\", default: ask, exec: {default: ask}}\n", i)
 	}
-	for _, way := range waysIn {
-		gate, err := b.startFilesGate(ctx, config)
-		if err != nil {
-			return err
-		}
-		ctx, cancel := context.WithTimeout(ctx, 2*time.Minute)
-		c := &crowd{gate: gate, way: way}
-		c.ctx, c.fail = context.WithCancelCause(ctx)
-		err = c.measure(b)
-		cancel()
-		hangUp(c.callers)
-		if gate.stop(); err != nil {
-			return fmt.Errorf("%s: %w", way.name, err)
-		}
+	gate, err := b.startFilesGate(ctx, config)
+	if err != nil {
+		return err
+	}
+	defer gate.stop()
+	c := &crowd{gate: gate, way: way}
+	defer func() { hangUp(c.callers) }()
+	ctx, cancel := context.WithTimeout(ctx, crowdPatience)
+	defer cancel()
+	c.ctx, c.fail = context.WithCancelCause(ctx)
+	if err := measure(c, b, "10,000 held "+way.name+" calls, 100 streams: "); err != nil {
+		return fmt.Errorf("%s: %w", way.name, err)
 	}
 	return nil
 }
@@ -76,11 +85,10 @@ type crowd struct {
 	announced, resolved atomic.Int64
 }
 
-func (c *crowd) measure(b *bench) error {
-	what := "10,000 held " + c.way.name + " calls, 100 streams: "
+func (c *crowd) measure(b *bench, what string) error {
 	began := time.Now()
 	c.watch(crowdStreams / 2)
-	if err := c.fill(); err != nil {
+	if err := c.fill(crowdStreams/2, began.Add(crowdPatience)); err != nil {
 		return err
 	}
 	b.time(what+"filling the queue, with half of them", time.Since(began), 0)
@@ -131,21 +139,38 @@ func (c *crowd) measure(b *bench) error {
 	return err
 }
 
-func (c *crowd) fill() error {
+// timeOut gives every call the same deadline.
+func (c *crowd) timeOut(b *bench, what string) error {
+	deadline := time.Now().Add(timeToFill)
+	c.watch(crowdStreams)
+	if err := c.fill(crowdStreams, deadline); err != nil {
+		return err
+	}
+	if err := c.await(&c.resolved, crowdStreams*gateway.MaxPending); err != nil {
+		return err
+	}
+	b.time(what+"all time out at once, until all know", time.Since(deadline), 0)
+	peak, err := c.memory("VmHWM")
+	b.size(what+"most memory through that", peak, crowdLimit)
+	return err
+}
+
+// fill returns once each of the streams has heard of every call.
+func (c *crowd) fill(streams int, deadline time.Time) error {
 	for i := range gateway.MaxPending {
 		conn, err := net.Dial("tcp", strings.TrimPrefix(c.agentURL, "http://"))
 		if err != nil {
 			return err
 		}
 		c.callers = append(c.callers, conn)
-		agent, body := fmt.Sprint("agent", i%crowdAgents), fmt.Sprintf(c.way.body, i)
+		agent, body := fmt.Sprint("agent", i%crowdAgents), fmt.Sprintf(c.way.body, i, max(time.Until(deadline), time.Second).Milliseconds())
 		_, err = fmt.Fprintf(conn, "POST "+c.way.path+" HTTP/1.1\r\nHost: localhost\r\nAuthorization: Bearer %s\r\n"+
 			"Content-Type: application/json\r\nContent-Length: %d\r\n\r\n%s", agent, c.agentToken+agent, len(body), body)
-		if err = errors.Join(err, c.await(&c.announced, (i-arrivals)*crowdStreams/2)); err != nil {
+		if err = errors.Join(err, c.await(&c.announced, (i-arrivals)*streams)); err != nil {
 			return err
 		}
 	}
-	return c.await(&c.announced, gateway.MaxPending*crowdStreams/2)
+	return c.await(&c.announced, gateway.MaxPending*streams)
 }
 
 // release approves each request in turn, and times it until its caller has the result.

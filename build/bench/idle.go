@@ -13,8 +13,8 @@ import (
 
 const (
 	idleLimit = 40 << 20
-	// settling outlasts the gate's wait before it gives memory back, and a round of its upkeep after that.
-	settling        = 11 * time.Second
+	// settling outlasts the gate's wait before it gives memory back.
+	settling        = 5 * time.Second
 	callsBeforeIdle = 20_000
 )
 
@@ -28,33 +28,34 @@ func benchIdle(ctx context.Context, b *bench) error {
 		return err
 	}
 	defer starter.stop()
-	fresh, err := b.startAllowingGate(ctx)
+	if err := b.idle("the starter config, 1 s after its start", starter, starter.started.Add(time.Second)); err != nil {
+		return err
+	}
+	gate, err := b.startAllowingGate(ctx)
 	if err != nil {
 		return err
 	}
-	defer fresh.stop()
-	used, err := b.startAllowingGate(ctx)
-	if err != nil {
+	defer gate.stop()
+	if err := b.idle("one stdio upstream, 1 s after its start", gate, gate.started.Add(time.Second)); err != nil {
 		return err
 	}
-	defer used.stop()
 	for range callsBeforeIdle {
-		if err := used.callWrite(ctx); err != nil {
+		if err := gate.callWrite(ctx); err != nil {
 			return err
 		}
 	}
-	if _, err := used.approver.History(ctx, map[string][]string{"automatic": {"1"}, "q": {"nowhere"}}); err != nil {
+	if _, err := gate.approver.History(ctx, map[string][]string{"automatic": {"1"}, "q": {"nowhere"}}); err != nil {
 		return err
 	}
-	time.Sleep(settling)
-	for i, what := range []string{"the starter config", "one stdio upstream", "after 20,000 calls and a search of their log"} {
-		resident, err := []*gate{starter, fresh, used}[i].memory("VmRSS")
-		if err != nil {
-			return err
-		}
-		b.size("Idle gate: "+what, resident, idleLimit)
-	}
-	return nil
+	return b.idle("5 s after 20,000 calls and a search of their log", gate, time.Now().Add(settling))
+}
+
+// idle adds a gate's resident memory at a time to come.
+func (b *bench) idle(what string, g *gate, at time.Time) error {
+	time.Sleep(time.Until(at))
+	resident, err := g.memory("VmRSS")
+	b.size("Idle gate: "+what, resident, idleLimit)
+	return err
 }
 
 // startAllowingGate starts a gate that allows [gate.callWrite], and has the REST routes on.
