@@ -35,11 +35,14 @@ const (
 
 // A wayIn is how a held call is made. Its path takes the agent, and its body the call's
 // number and the milliseconds that it may wait.
-type wayIn struct{ name, path, body, released string }
+type wayIn struct{ name, path, header, body, released string }
 
 var (
-	byMCP  = wayIn{"MCP", "/agents/%s/mcp", `{"jsonrpc":"2.0","id":%[1]d,"method":"tools/call","params":{"name":"files_write","arguments":{"n":%[1]d,"path":"notes.txt","content":"hello"}}}`, "written"}
-	byHook = wayIn{"hook", "/hook?%s", `{"client":"claude-code","tool":"Bash","cwd":"/work","project":"/work","wait_ms":%[2]d,"input":{"n":%[1]d,"command":"npm publish --access public"}}`, `"allow"`}
+	byMCP = wayIn{"MCP", "/agents/%s/mcp", "", `{"jsonrpc":"2.0","id":%[1]d,"method":"tools/call","params":{"name":"files_write","arguments":{"n":%[1]d,"path":"notes.txt","content":"hello"}}}`, "written"}
+	// byStatelessMCP is from a client that can be asked for input.
+	byStatelessMCP = wayIn{"stateless MCP", byMCP.path, "Mcp-Protocol-Version: 2026-07-28\r\nMcp-Method: tools/call\r\nMcp-Name: files_write\r\n",
+		strings.Replace(byMCP.body, `"name"`, `"_meta":{"io.modelcontextprotocol/protocolVersion":"2026-07-28","io.modelcontextprotocol/clientCapabilities":{"elicitation":{}}},"name"`, 1), byMCP.released}
+	byHook = wayIn{"hook", "/hook?%s", "", `{"client":"claude-code","tool":"Bash","cwd":"/work","project":"/work","wait_ms":%[2]d,"input":{"n":%[1]d,"command":"npm publish --access public"}}`, `"allow"`}
 )
 
 // benchCrowd fills the queue with calls that each hold a connection, under the eyes of many approvers.
@@ -49,7 +52,7 @@ func benchCrowd(ctx context.Context, b *bench) error {
 	}
 	return errors.Join(
 		b.withCrowd(ctx, byMCP, (*crowd).measure),
-		b.withCrowd(ctx, byHook, (*crowd).measure),
+		b.withCrowd(ctx, byStatelessMCP, (*crowd).measure),
 		b.withCrowd(ctx, byHook, (*crowd).timeOut),
 	)
 }
@@ -164,7 +167,7 @@ func (c *crowd) fill(streams int, deadline time.Time) error {
 		}
 		c.callers = append(c.callers, conn)
 		agent, body := fmt.Sprint("agent", i%crowdAgents), fmt.Sprintf(c.way.body, i, max(time.Until(deadline), time.Second).Milliseconds())
-		_, err = fmt.Fprintf(conn, "POST "+c.way.path+" HTTP/1.1\r\nHost: localhost\r\nAuthorization: Bearer %s\r\n"+
+		_, err = fmt.Fprintf(conn, "POST "+c.way.path+" HTTP/1.1\r\nHost: localhost\r\nAuthorization: Bearer %s\r\n"+c.way.header+
 			"Content-Type: application/json\r\nContent-Length: %d\r\n\r\n%s", agent, c.agentToken+agent, len(body), body)
 		if err = errors.Join(err, c.await(&c.announced, (i-arrivals)*streams)); err != nil {
 			return err
