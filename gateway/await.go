@@ -14,18 +14,28 @@ type Held struct {
 	ctx      context.Context
 	hold     *hold
 	patience <-chan time.Time
+	waited   bool
 }
 
 func (*Held) Error() string { return ErrPending.Error() }
 
-// Await goes on where Ask or Claim left off.
-func (h *Held) Await() (*ApprovedCommand, error) {
+// Wait blocks until [Held.Await] would not.
+func (h *Held) Wait() {
+	if h.waited {
+		return
+	}
 	select {
 	case <-h.hold.resolved:
 	case <-h.patience:
 	case <-h.ctx.Done():
 	case <-h.gate.closing.Done():
 	}
+	h.waited = true
+}
+
+// Await goes on where Ask or Claim left off.
+func (h *Held) Await() (*ApprovedCommand, error) {
+	h.Wait()
 	return h.gate.endWait(h.ctx, h.hold)
 }
 
@@ -37,7 +47,7 @@ func (g *Gate) await(ctx context.Context, held *hold, o options) (*ApprovedComma
 	if o.onHold != nil {
 		o.onHold(held.id)
 	}
-	wait := &Held{g, ctx, held, o.patienceEnds()}
+	wait := &Held{gate: g, ctx: ctx, hold: held, patience: o.patienceEnds()}
 	if o.deferred {
 		return nil, wait
 	}

@@ -58,18 +58,14 @@ func (g *Gate) Subscribe() ([]*Request, *Subscription) {
 // Ready delivers a value when [Subscription.Take] has something to say.
 func (s *Subscription) Ready() <-chan struct{} { return s.ready }
 
-// Take returns the events since it was last called, and false once the
-// subscription has ended.
-func (s *Subscription) Take() ([]Event, bool) {
+// Take returns the events since it was last called, which are shared, and false
+// once the subscription has ended.
+func (s *Subscription) Take() ([]*Event, bool) {
 	s.mu.Lock()
-	backlog, live := s.backlog, !s.ended
+	defer s.mu.Unlock()
+	backlog := s.backlog
 	s.backlog, s.bytes = nil, 0
-	s.mu.Unlock()
-	events := make([]Event, len(backlog))
-	for i, event := range backlog {
-		events[i] = *event
-	}
-	return events, live
+	return backlog, !s.ended
 }
 
 // Close ends the subscription.

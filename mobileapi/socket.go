@@ -5,6 +5,7 @@ import (
 	"net/http"
 	"slices"
 	"strings"
+	"time"
 
 	"github.com/coder/websocket"
 )
@@ -84,8 +85,9 @@ type socketLink struct {
 }
 
 func (l socketLink) send(head, body, tail []byte) error {
-	ctx, cancel := context.WithTimeout(l.ctx, writeTimeout)
-	defer cancel()
+	// A context that can end would cost more than the message. The reader's closes the connection.
+	ctx := context.Background()
+	defer time.AfterFunc(writeTimeout, func() { _ = l.conn.CloseNow() }).Stop()
 	// Each part would be a frame, which costs more than copying a small message.
 	if len(body) <= burstBytes {
 		return l.conn.Write(ctx, websocket.MessageText, slices.Concat(head, body, tail))

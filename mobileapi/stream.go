@@ -24,6 +24,8 @@ const (
 	crowd = 100
 )
 
+var changedHistory, closingBrace = []byte(`{"type":"changed","topic":"history"}`), []byte("}")
+
 // A carrier takes a stream to its client: as server-sent events, or over a WebSocket.
 type carrier interface {
 	// send takes one message, whose JSON is the three parts together.
@@ -76,7 +78,7 @@ func (out *stream) run(to carrier) {
 	defer events.Close()
 	ping := time.NewTicker(PingInterval)
 	defer ping.Stop()
-	var waiting []gateway.Event
+	var waiting []*gateway.Event
 	var due <-chan time.Time
 	ready := events.Ready()
 	for out.ctx.Err() == nil && to.flush() == nil {
@@ -86,7 +88,12 @@ func (out *stream) run(to carrier) {
 			if !live {
 				return
 			}
-			if waiting = append(waiting, taken...); slices.ContainsFunc(taken, isCrowded) {
+			if waiting == nil {
+				waiting = taken
+			} else {
+				waiting = append(waiting, taken...)
+			}
+			if slices.ContainsFunc(taken, isCrowded) {
 				ready = nil // a burst must not wake every stream for each event
 			} else if slices.ContainsFunc(taken, isNewRequest) {
 				out.relay(waiting)
@@ -109,9 +116,9 @@ func (out *stream) run(to carrier) {
 	}
 }
 
-func isCrowded(event gateway.Event) bool { return event.Pending >= crowd }
+func isCrowded(event *gateway.Event) bool { return event.Pending >= crowd }
 
-func isNewRequest(event gateway.Event) bool { return event.Kind == gateway.EventHeld }
+func isNewRequest(event *gateway.Event) bool { return event.Kind == gateway.EventHeld }
 
 func (out *stream) sendSnapshot() *gateway.Subscription {
 	pending, events := out.server.config.Gate.Subscribe()
@@ -125,7 +132,7 @@ func (out *stream) sendSnapshot() *gateway.Subscription {
 	return events
 }
 
-func (out *stream) relay(events []gateway.Event) {
+func (out *stream) relay(events []*gateway.Event) {
 	historyChanged := false
 	for _, event := range events {
 		switch req := event.Request; event.Kind {
@@ -142,8 +149,8 @@ func (out *stream) relay(events []gateway.Event) {
 			out.send(Message{Type: "pause", Pause: out.server.currentPause()})
 		}
 	}
-	if historyChanged {
-		out.send(Message{Type: "changed", Topic: "history"})
+	if historyChanged && out.extended {
+		out.write(nil, changedHistory, nil)
 	}
 }
 
@@ -163,12 +170,11 @@ func (out *stream) sendNew(req *gateway.Request, pending int) {
 		return json.Marshal(out.server.pendingApproval(out.x, req), encoding)
 	})
 	out.head = append(strconv.AppendInt(append(out.head[:0], `{"type":"new","badgeCount":`...), int64(pending), 10), `,"request":`...)
-	if err != nil || out.to.send(out.head, approval, closingBrace) != nil {
+	if err != nil {
 		out.cancel()
 	}
+	out.write(out.head, approval, closingBrace)
 }
-
-var closingBrace = []byte("}")
 
 func (out *stream) sendResolved(req *gateway.Request, pending int) {
 	message, err := out.server.resolutions.do(req.ID, func() ([]byte, error) {
@@ -177,7 +183,14 @@ func (out *stream) sendResolved(req *gateway.Request, pending int) {
 			DecidedBy: req.Decision.By.Name, DecidedVia: req.Decision.By.Via, BadgeCount: new(pending),
 		}, encoding)
 	})
-	if out.ctx.Err() == nil && (err != nil || out.to.send(nil, message, nil) != nil) {
+	if err != nil {
+		out.cancel()
+	}
+	out.write(nil, message, nil)
+}
+
+func (out *stream) write(head, body, tail []byte) {
+	if out.ctx.Err() == nil && out.to.send(head, body, tail) != nil {
 		out.cancel()
 	}
 }

@@ -70,7 +70,7 @@ func (d *Desk) deliver(ctx context.Context) error {
 			return gateway.ErrClosed
 		}
 		for _, event := range batch {
-			o.note(event)
+			o.note(*event)
 		}
 	}
 }
