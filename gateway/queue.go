@@ -161,9 +161,15 @@ func (q *queue) all() []*hold {
 
 // Pending returns the requests that wait for a decision, oldest first.
 func (g *Gate) Pending() []Request {
+	return g.PendingWhere(func(*Request) bool { return true })
+}
+
+// PendingWhere is [Gate.Pending] for those that match, which must not change them.
+func (g *Gate) PendingWhere(match func(*Request) bool) []Request {
 	g.queue.mu.Lock()
 	pending := g.queue.pendingLocked()
 	g.queue.mu.Unlock()
+	pending = slices.DeleteFunc(pending, func(req *Request) bool { return !match(req) })
 	copies := make([]Request, len(pending))
 	for i, req := range oldestFirst(pending) {
 		copies[i] = *req

@@ -19,7 +19,8 @@ func (s *Server) version(*exchange) (any, error) {
 
 // preview has nothing to add: the request itself carries the whole call.
 func (s *Server) preview(x *exchange) (any, error) {
-	if !slices.ContainsFunc(s.config.Gate.Pending(), func(req gateway.Request) bool { return req.ID == x.PathValue("id") }) {
+	id := x.PathValue("id")
+	if len(s.config.Gate.PendingWhere(func(req *gateway.Request) bool { return req.ID == id })) == 0 {
 		return nil, gateway.ErrResolved
 	}
 	return Preview{Status: "unavailable"}, nil
@@ -75,10 +76,11 @@ func (s *Server) decideByCode(status gateway.Status) route {
 
 // idsOf returns the ids of the pending requests that have these codes.
 func (s *Server) idsOf(codes ...string) (ids []string) {
-	for _, req := range s.config.Gate.Pending() {
-		if slices.ContainsFunc(codes, func(code string) bool { return strings.EqualFold(code, req.Code) }) {
-			ids = append(ids, req.ID)
-		}
+	named := func(req *gateway.Request) bool {
+		return slices.ContainsFunc(codes, func(code string) bool { return strings.EqualFold(code, req.Code) })
+	}
+	for _, req := range s.config.Gate.PendingWhere(named) {
+		ids = append(ids, req.ID)
 	}
 	return ids
 }

@@ -67,7 +67,7 @@ func (b *bench) timeLongLog(ctx context.Context, shape logShape) error {
 	if err := l.timeStart(ctx, "start after a kill"); err != nil {
 		return err
 	}
-	return errors.Join(l.timePages(ctx, marks), l.timeScans(ctx, marks))
+	return errors.Join(l.timePages(ctx, marks), l.timeScans(ctx, marks), b.idle(l.name+"5 s after all that", g, time.Now().Add(settling)))
 }
 
 func (l longLog) command(ctx context.Context, args ...string) *exec.Cmd {

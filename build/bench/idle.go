@@ -20,9 +20,6 @@ const (
 
 // benchIdle measures the resident memory of gates that have nothing to do.
 func benchIdle(ctx context.Context, b *bench) error {
-	if runtime.GOOS != "linux" {
-		return fmt.Errorf("%w: it reads /proc", errSkipped)
-	}
 	starter, err := b.startGate(ctx, policy.Starter)
 	if err != nil {
 		return err
@@ -50,8 +47,11 @@ func benchIdle(ctx context.Context, b *bench) error {
 	return b.idle("5 s after 20,000 calls and a search of their log", gate, time.Now().Add(settling))
 }
 
-// idle adds a gate's resident memory at a time to come.
+// idle adds a gate's resident memory at a time to come, where there is a /proc.
 func (b *bench) idle(what string, g *gate, at time.Time) error {
+	if runtime.GOOS != "linux" {
+		return nil
+	}
 	time.Sleep(time.Until(at))
 	resident, err := g.memory("VmRSS")
 	b.size("Idle gate: "+what, resident, idleLimit)
