@@ -157,12 +157,12 @@ func (m *MemoryStore) OpenRequests(context.Context) (map[string]int, error) {
 	return maps.Clone(m.open), nil
 }
 
-func (m *MemoryStore) requestsWhere(match func(*Request) bool) []Request {
+func (m *MemoryStore) matching(q HistoryQuery) []Request {
 	m.mu.Lock()
 	defer m.mu.Unlock()
 	var found []Request
 	for _, req := range m.requests {
-		if match(&req) {
+		if q.Matches(&req) {
 			found = append(found, req)
 		}
 	}
@@ -171,7 +171,7 @@ func (m *MemoryStore) requestsWhere(match func(*Request) bool) []Request {
 
 // History implements [Store].
 func (m *MemoryStore) History(_ context.Context, q HistoryQuery) iter.Seq2[Request, error] {
-	found := m.requestsWhere(q.Matches)
+	found := m.matching(q)
 	slices.SortFunc(found, func(a, b Request) int { return cmp.Or(b.ResolvedAt.Compare(a.ResolvedAt), cmp.Compare(b.ID, a.ID)) })
 	return withoutErrors(slices.All(found))
 }

@@ -97,7 +97,7 @@ func (r *Request) SearchText() string {
 	if !r.Open() {
 		parts = append(parts, r.Verdict.Rule, r.Decision.Reason, string(r.Call.Args), string(r.Decision.Args))
 	}
-	return strings.ToLower(strings.Join(parts, "\n"))
+	return strings.ToLower(strings.ReplaceAll(strings.Join(parts, "\n"), "\x00", "\n")) // SQL would not look past a NUL
 }
 
 // A LogQuery selects entries. Zero fields select everything.

@@ -3,7 +3,6 @@ package main
 import (
 	"context"
 	"crypto/sha256"
-	"errors"
 	"fmt"
 	"math/rand/v2"
 	"time"
@@ -133,11 +132,13 @@ func awaitOutline(ctx context.Context, database string) error {
 		return err
 	}
 	defer store.Close()
-	return await(func() error {
-		time.Sleep(100 * time.Millisecond)
-		if items, err := store.Items(ctx, outline.Kind); err != nil || len(items) < logEntries/8192 {
-			return errors.Join(err, errors.New("the gate has not outlined the log"))
+	ctx, cancel := context.WithTimeout(ctx, 2*time.Minute)
+	defer cancel()
+	for ; ; time.Sleep(100 * time.Millisecond) {
+		if items, err := store.Items(ctx, outline.Kind); err != nil {
+			return fmt.Errorf("wait for the gate to outline the log: %w", err)
+		} else if len(items) >= logEntries/8192 {
+			return nil
 		}
-		return nil
-	})
+	}
 }

@@ -52,7 +52,7 @@ func (s *Store) History(ctx context.Context, q gateway.HistoryQuery) iter.Seq2[g
 		before = "(" + historyMember(q.Before, q.BeforeID)
 	}
 	return pages.Read(func(size int) (page []gateway.Request, more bool, err error) {
-		members, err := s.client.ZRangeArgs(ctx, redis.ZRangeArgs{Key: historyKey, Start: before, Stop: "-", ByLex: true, Rev: true, Count: int64(size)}).Result()
+		members, err := s.client.ZRangeArgs(ctx, redis.ZRangeArgs{Key: historyOf(q.Status, q.Agent), Start: before, Stop: "-", ByLex: true, Rev: true, Count: int64(size)}).Result()
 		if err != nil || len(members) == 0 {
 			return nil, false, err
 		}

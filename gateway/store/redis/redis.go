@@ -24,7 +24,7 @@ const (
 	metaKey    = prefix + "meta"     // hash: schema, and the log's head
 	logKey     = prefix + "log"      // stream, with an entry's number as its id
 	openKey    = prefix + "open"     // hash: version by id
-	historyKey = prefix + "history"  // sorted by member: resolution time, then id
+	historyKey = prefix + "history:" // and a status and an agent, or blanks; sorted by member: resolution time, then id
 	requestKey = prefix + "request:" // and an id; hash: version, data, args, edit
 	itemsKey   = prefix + "items:"   // and a kind; hash: value by key
 )

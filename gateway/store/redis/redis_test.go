@@ -94,3 +94,15 @@ func TestOpenAndPersistenceSayWhatIsWrong(t *testing.T) {
 		}
 	}
 }
+
+func TestForgottenRequestLeavesNoKey(t *testing.T) {
+	store := open(t, redistest.Start(t))
+	req := gateway.Request{ID: "a", Version: 1, Status: gateway.Denied, ResolvedAt: time.Now(), Call: gateway.Call{Agent: "coder"}}
+	for _, change := range []gateway.Change{{Request: &req}, {Forget: []gateway.Request{req}}} {
+		_, err := store.Commit(t.Context(), change)
+		must(t, err)
+	}
+	if keys := store.client.Keys(t.Context(), "*").Val(); len(keys) != 1 || keys[0] != metaKey {
+		t.Errorf("Redis has %q", keys)
+	}
+}

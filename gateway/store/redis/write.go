@@ -99,7 +99,9 @@ func (s *Store) transaction(change gateway.Change) (t transaction, head gateway.
 	}
 	for _, req := range change.Forget {
 		t.do("DEL", requestKey+req.ID)
-		t.do("ZREM", historyKey, historyMember(req.ResolvedAt, req.ID))
+		for _, key := range historiesWith(&req) {
+			t.do("ZREM", key, historyMember(req.ResolvedAt, req.ID))
+		}
 	}
 	if change.Request != nil {
 		err = t.save(change.Request)
@@ -125,9 +127,20 @@ func (t *transaction) save(req *gateway.Request) error {
 		t.do("HDEL", openKey, req.ID)
 	}
 	if req.InHistory() {
-		t.do("ZADD", historyKey, 0, historyMember(req.ResolvedAt, req.ID))
+		for _, key := range historiesWith(req) {
+			t.do("ZADD", key, 0, historyMember(req.ResolvedAt, req.ID))
+		}
 	}
 	return err
+}
+
+// historyOf is the key that lists the requests with a status and an agent. Empty means any.
+func historyOf(status gateway.Status, agent string) string {
+	return historyKey + string(status) + ":" + agent
+}
+
+func historiesWith(req *gateway.Request) []string {
+	return []string{historyOf("", ""), historyOf(req.Status, ""), historyOf("", req.Call.Agent), historyOf(req.Status, req.Call.Agent)}
 }
 
 // historyMember sorts by time as text, since a score cannot hold nanoseconds.

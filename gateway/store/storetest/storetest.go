@@ -83,7 +83,7 @@ func history(t *testing.T, store gateway.Store) {
 	for i, status := range []gateway.Status{gateway.Denied, gateway.TimedOut, gateway.Denied, gateway.Denied, gateway.Pending, gateway.Allowed} {
 		commit(t, store, gateway.Change{Request: &gateway.Request{
 			ID: fmt.Sprint(i), Status: status, Version: 1, ResolvedAt: noon.Add(time.Duration(i / 2)),
-			Call: gateway.Call{Agent: fmt.Sprint("agent", i%2), Args: fmt.Appendf(nil, `{"É%d":"100%%"}`, i)},
+			Call: gateway.Call{Agent: fmt.Sprint("agent", i%2), Project: "\x00", Args: fmt.Appendf(nil, `{"É%d":"100%%"}`, i)},
 		}}, nil)
 	}
 	for want, query := range map[string]gateway.HistoryQuery{
@@ -91,6 +91,7 @@ func history(t *testing.T, store gateway.Store) {
 		"210":  {Before: noon.Add(1), BeforeID: "3"},
 		"31":   {Agent: "agent1"},
 		"320":  {Status: gateway.Denied},
+		"3":    {Agent: "agent1", Status: gateway.Denied},
 		"2":    {Text: "é2"},
 		"":     {Text: "1%0"},
 	} {
