@@ -99,7 +99,7 @@ func (s *Store) apply(change gateway.Change) error {
 		}
 	}
 	for _, item := range change.Remove {
-		if err := s.changeOne("DELETE FROM items WHERE kind = ? AND key = ? AND value IS ?", item.Kind, item.Key, item.Value); err != nil {
+		if err := s.changeOne("DELETE FROM items WHERE kind = ? AND key = ? AND CAST(value AS BLOB) IS ?", item.Kind, item.Key, item.Value); err != nil {
 			return err
 		}
 	}
