@@ -14,7 +14,18 @@ import (
 	"testing"
 )
 
-const pageSize = 4096
+const (
+	pageSize = 4096
+	damaged  = "the database is damaged"
+)
+
+func middleOf(data []byte) int { return len(data) / 2 / pageSize * pageSize }
+
+func overwrite(data []byte, at int) []byte {
+	data = bytes.Clone(data)
+	copy(data[at:], bytes.Repeat([]byte("junk"), pageSize))
+	return data
+}
 
 func TestAnUnusableDatabaseIsRefusedAndLeftAsItIs(t *testing.T) {
 	w := newWorld(t)
@@ -31,13 +42,7 @@ func TestAnUnusableDatabaseIsRefusedAndLeftAsItIs(t *testing.T) {
 		t.Fatal("the kill left no write-ahead log")
 	}
 
-	const damaged = "the database is damaged"
-	overwrite := func(data []byte, at int) []byte {
-		data = bytes.Clone(data)
-		copy(data[at:], bytes.Repeat([]byte("junk"), pageSize))
-		return data
-	}
-	middle := len(stopped.main) / 2 / pageSize * pageSize
+	middle := middleOf(stopped.main)
 	for _, c := range []struct {
 		name  string
 		files databaseFiles
@@ -69,6 +74,28 @@ func TestAnUnusableDatabaseIsRefusedAndLeftAsItIs(t *testing.T) {
 	w.restore(killed)
 	w.serve()
 	w.run("audit", "verify")
+}
+
+// A database this large is not looked over when it is opened.
+func TestDamageInALargeDatabaseShowsWhenItIsRead(t *testing.T) {
+	if !*long {
+		t.Skip("needs -long")
+	}
+	w := newWorld(t)
+	w.serve()
+	agent, args := w.caller(), `{"text":"`+strings.Repeat("word ", 3000)+`"}`
+	for range 2500 {
+		contains(t, agent.call(t.Context(), overHook, "echo", args), overHook.passed)
+	}
+	w.signal(syscall.SIGTERM)
+	whole := w.databaseFiles().main
+	files := databaseFiles{main: overwrite(whole, middleOf(whole))}
+	w.restore(files)
+	w.refused(damaged, "audit", "verify")
+	w.refused(damaged, "audit", "--tool", "up/none")
+	if now := w.databaseFiles(); now.String() != files.String() {
+		t.Errorf("the files changed from %s to %s", files, now)
+	}
 }
 
 // databaseFiles are a database and its write-ahead log. SQLite's third file is an index that it makes anew.

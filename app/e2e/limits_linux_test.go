@@ -15,6 +15,7 @@ import (
 
 	"github.com/airlock/airlock/gateway"
 	"github.com/airlock/airlock/gateway/mcp/mcptest"
+	"github.com/airlock/airlock/mobileapi"
 )
 
 const mib = 1 << 20
@@ -126,6 +127,20 @@ func TestACallPastALimitIsRefusedByEveryWayIn(t *testing.T) {
 	check(t, err)
 	contains(t, string(output), "limit of 16 MiB")
 	contains(t, string(output), overMCP.passed)
+}
+
+func TestAnEditPastALimitIsRefused(t *testing.T) {
+	w := newWorld(t)
+	w.serve()
+	w.caller().start(t.Context(), overMCP, "write", "{}")
+	id := w.pending(1)[0].ID
+	w.staysUnder(200*mib, "the edits", func() {
+		for edit, why := range map[string]string{textOf(gateway.MaxCallBytes): "limit of 16 MiB", nested(gateway.MaxDepth + 1): "more than 200 deep"} {
+			_, err := w.approver().Decide(t.Context(), id, mobileapi.Decision{Decision: "approved", Args: []byte(edit)})
+			contains(t, fmt.Sprint(err), why)
+		}
+	})
+	w.pending(1)
 }
 
 func TestACallJustWithinTheLimitsPassesInProportion(t *testing.T) {
