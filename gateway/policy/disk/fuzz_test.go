@@ -12,8 +12,6 @@ import (
 	"unicode/utf8"
 
 	"github.com/bmatcuk/doublestar/v4"
-	"mvdan.cc/sh/v3/expand"
-	"mvdan.cc/sh/v3/syntax"
 )
 
 var sampleFiles = []string{".env", "a", "B.go", "b ", "#c", "!d", "[a]", "é", "src/a", "src/.env", "src/b.go", "src/lib/a", "out/a/b"}
@@ -88,24 +86,30 @@ func FuzzWalkIgnoresNoMoreThanGit(f *testing.F) {
 
 func FuzzGlobFindsAllThatAShellDoes(f *testing.F) {
 	root := sampleTree(f)
-	for _, seed := range []string{"*", "src/*.go", "**/a", "*/[a-c]*", "s?c/.e*", "[[:upper:]].go", "[!a]/", "./*//a"} {
-		f.Add(seed)
+	for _, seed := range []string{"*", "src/*.go", "**/a", "*/[a-c]*", "s?c/.e*", "[[:upper:]].go", "[!a]/", "./*//a", "?*", "[]a]", "[^a]*", "[[=a=]]", "[a-]", "[.]env", "??", "[\xc3]*", ".[!E]nv"} {
+		f.Add(seed, false)
+		f.Add(seed, true)
 	}
-	f.Fuzz(func(t *testing.T, glob string) {
-		if strings.HasPrefix(glob, "/") || strings.Contains(glob, "..") || strings.ContainsAny(glob, `\~`) {
+	f.Fuzz(func(t *testing.T, glob string, byByte bool) {
+		if strings.HasPrefix(glob, "/") || strings.Contains(glob, "..") || strings.ContainsAny(glob, "\\\x00") {
 			return // it would leave the tree, or is the shell parser's to unquote
-		}
-		if strings.Contains(glob, "***") {
-			return // unlike a real shell, the interpreter lets this match a leading dot
 		}
 		got, err := (&View{Live: true}).Glob(root, glob)
 		if err != nil {
 			return // policy asks
 		}
-		shell := &expand.Config{Env: expand.ListEnviron("PWD=" + root), ReadDir2: os.ReadDir, NullGlob: true}
-		want, _ := expand.Fields(shell, &syntax.Word{Parts: []syntax.WordPart{&syntax.Lit{Value: glob}}})
-		for _, name := range want {
-			if !strings.Contains(glob, "{") && !slices.ContainsFunc(got, func(found string) bool { return filepath.Clean(found) == filepath.Clean(name) }) {
+		// Bash only matches an unquoted variable against names; it runs nothing that is in it.
+		bash := exec.Command("bash", "-c", `IFS=; for name in $1; do [ -e "$name" ] && printf '%s\0' "$name"; done; true`, "bash", glob)
+		if bash.Dir, bash.Env = root, []string{"LC_ALL=C.UTF-8"}; byByte {
+			bash.Env = []string{"LC_ALL=C"}
+		}
+		want, err := bash.Output()
+		if err != nil {
+			t.Skipf("bash does not run: %v", err)
+		}
+		for name := range strings.SplitSeq(string(want), "\x00") {
+			// A glob that matches nothing stands for itself, which policy looks at anyway.
+			if name != "" && name != glob && !slices.ContainsFunc(got, func(found string) bool { return filepath.Clean(found) == filepath.Clean(name) }) {
 				t.Fatalf("%q finds %q, without %q", glob, got, name)
 			}
 		}

@@ -2,7 +2,9 @@ package disk
 
 import (
 	"regexp"
+	"slices"
 	"strings"
+	"unicode"
 
 	"mvdan.cc/sh/v3/pattern"
 )
@@ -28,7 +30,7 @@ func (v *View) Glob(dir, glob string) ([]string, error) {
 			}
 			continue
 		}
-		matcher, err := compileStep(step)
+		matches, err := matcherOf(step)
 		if err != nil {
 			return nil, err
 		}
@@ -45,7 +47,7 @@ func (v *View) Glob(dir, glob string) ([]string, error) {
 			for _, entry := range names {
 				kind, name := entry[:1], entry[1:]
 				hidden := strings.HasPrefix(name, ".") && !strings.HasPrefix(Unescape(step), ".")
-				if hidden || slash != "" && kind == file || !matcher.MatchString(name) {
+				if hidden || slash != "" && kind == file || !matches(name) {
 					continue
 				}
 				next = append(next, found[j]+name+slash)
@@ -54,7 +56,7 @@ func (v *View) Glob(dir, glob string) ([]string, error) {
 				}
 			}
 			// Before 5.2, bash lets ".*" match the parent folder.
-			if names != nil && strings.HasPrefix(step, ".") && matcher.MatchString("..") {
+			if names != nil && strings.HasPrefix(step, ".") && matches("..") {
 				next = append(next, found[j]+".."+slash)
 			}
 		}
@@ -63,16 +65,40 @@ func (v *View) Glob(dir, glob string) ([]string, error) {
 	return found, nil
 }
 
-func compileStep(step string) (*regexp.Regexp, error) {
-	mode := pattern.EntireString
+// matcherOf takes each reading that a locale may give: by character or by byte, and
+// with [a-z] holding capitals or not. The latter alone would keep e out of [!E].
+func matcherOf(step string) (func(name string) bool, error) {
+	modes := []pattern.Mode{0}
 	if strings.Contains(step, "[") {
-		mode |= pattern.NoGlobCase // in many locales [a-z] holds capitals
+		modes = append(modes, pattern.NoGlobCase)
 	}
-	expr, err := pattern.Regexp(step, mode)
-	if err != nil {
-		return nil, err
+	var readings []string
+	for _, spelling := range slices.Compact([]string{step, spreadBytes(step)}) {
+		for _, mode := range modes {
+			expr, err := pattern.Regexp(spelling, mode|pattern.EntireString)
+			if err != nil {
+				return nil, err
+			}
+			readings = append(readings, "(?:"+expr+")")
+		}
 	}
-	return regexp.Compile(expr)
+	matcher, err := regexp.Compile(strings.Join(readings, "|"))
+	return func(name string) bool {
+		spread := spreadBytes(name)
+		return matcher.MatchString(name) || spread != name && matcher.MatchString(spread)
+	}, err
+}
+
+// spreadBytes makes a character of each byte.
+func spreadBytes(text string) string {
+	if !strings.ContainsFunc(text, func(r rune) bool { return r > unicode.MaxASCII }) {
+		return text
+	}
+	characters := make([]rune, len(text))
+	for i := range len(text) {
+		characters[i] = rune(text[i])
+	}
+	return string(characters)
 }
 
 func (v *View) namesIn(dir string) ([]string, error) {
