@@ -1,6 +1,7 @@
 package connect
 
 import (
+	"fmt"
 	"strings"
 	"testing"
 	"unicode"
@@ -59,6 +60,28 @@ func FuzzAnEditDisturbsNothingElse(f *testing.F) {
 			if d, err = parseDocument(text); err != nil || len(membersOf(&d.root)) != left {
 				t.Fatalf("%q became %q, which should have %d members: %v", data, text, left, err)
 			}
+		}
+	})
+}
+
+func FuzzATOMLServerCanBePutBack(f *testing.F) {
+	f.Add("a = 1\r\n[mcp_servers.x] # one\r\nargs = [\r\n'b']\r\n\r\n# two\r\n[mcp_servers.y]\r\n[mcp_servers.x.env]\r\nK = 'v'")
+	f.Add("[mcp_servers.x]\ncommand = '''\n[a]\n# b'''\n[[c]]\n")
+	f.Add("mcp_servers.x = {command = 'a'}\n")
+	f.Fuzz(func(t *testing.T, file string) {
+		want, err := parseTOML([]byte(file))
+		if err != nil || entriesOf(want[tomlServersKey])["x"] == nil {
+			return
+		}
+		rest, text, err := tomlServers{}.take([]byte(file), "x")
+		if err != nil {
+			return // the file is left alone
+		}
+		whole, err := tomlServers{}.put(rest, "x", text)
+		got, _ := parseTOML(whole)
+		// What is put back takes the file's line endings, within its strings too.
+		if plain := strings.NewReplacer("\r", ""); err != nil || plain.Replace(fmt.Sprint(got)) != plain.Replace(fmt.Sprint(want)) {
+			t.Fatalf("%q came back as %q: %v", file, whole, err)
 		}
 	})
 }

@@ -41,6 +41,9 @@ func (tomlServers) take(file []byte, name string) (rest []byte, text string, err
 	}
 	before, _ := parseTOML(file)
 	after, err := parseTOML(rest)
+	if err == nil {
+		_, err = parseTOML([]byte(text)) // the end of a string may have looked like a comment
+	}
 	servers, _ := before[tomlServersKey].(map[string]any)
 	left, _ := after[tomlServersKey].(map[string]any)
 	delete(servers, name)
