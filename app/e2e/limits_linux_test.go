@@ -181,18 +181,18 @@ func (w way) toShell() way {
 func TestManyEndlessCallsAtOnce(t *testing.T) {
 	w := newWorld(t)
 	w.serve()
-	agent, callers := w.caller(), 32
+	agent, callers := w.caller(), 64
 	if *long {
 		callers = 200
 	}
-	w.staysUnder(700*mib, fmt.Sprint(callers, " endless calls"), func() {
+	w.staysUnder(600*mib, fmt.Sprint(callers, " endless calls"), func() {
 		var flood sync.WaitGroup
 		for i := range callers {
 			flood.Go(func() { contains(t, agent.flood(t, ways[i%len(ways)], -1), " MiB") })
 		}
 		flood.Wait()
 	})
-	w.staysUnder(700*mib, fmt.Sprint(callers, " calls that break off at the limit"), func() {
+	w.staysUnder(600*mib, fmt.Sprint(callers, " calls that break off at the limit"), func() {
 		var flood sync.WaitGroup
 		for i := range callers {
 			flood.Go(func() { agent.flood(t, ways[i%len(ways)], gateway.MaxCallBytes) })
@@ -200,6 +200,21 @@ func TestManyEndlessCallsAtOnce(t *testing.T) {
 		flood.Wait()
 	})
 	contains(t, agent.call(t.Context(), overHook, "echo", textOf(mib)), overHook.passed)
+}
+
+func TestOneOldStreamHasOnlySoMuchUnanswered(t *testing.T) {
+	w := newWorld(t)
+	w.serve()
+	agent, ctx := w.caller(), t.Context()
+	messages := readUntil(t, sendDeaf(t, agent.request(ctx, http.MethodGet, "/agents/{agent}/sse", nil)), "data: ")
+	for id, size := range []int{11 * mib, 11 * mib, 11 * mib, 1} {
+		by := overMCP
+		by.path, by.before = messages, strings.Replace(by.before, `"id":1`, fmt.Sprint(`"id":`, id), 1)
+		if answer := agent.call(ctx, by, "write", textOf(size)); strings.Contains(answer, "may take 32 MiB") != (id == 2) {
+			t.Errorf("message %d got %q", id, answer)
+		}
+	}
+	w.awaitPending(3)
 }
 
 // fill has an agent propose n calls that are held.

@@ -244,7 +244,7 @@ func TestTheTableHasEveryRoute(t *testing.T) {
 	for _, routes := range everyRoute {
 		known = append(known, routes...)
 	}
-	for _, dir := range []string{".", "../../mobileapi", "../../gateway/callapi", "../../gateway/hook"} {
+	for _, dir := range []string{".", "../shortcut", "../../mobileapi", "../../gateway/callapi", "../../gateway/hook"} {
 		files, err := filepath.Glob(dir + "/*.go")
 		must(t, err)
 		for _, path := range slices.DeleteFunc(files, func(path string) bool { return strings.HasSuffix(path, "_test.go") }) {
