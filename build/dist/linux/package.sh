@@ -11,7 +11,7 @@ add icons/hicolor/scalable/apps/airlock.svg <build/appicon.svg
 completion bash bash-completion/completions/airlock
 completion zsh zsh/vendor-completions/_airlock
 completion fish fish/vendor_completions.d/airlock.fish
-install -D -m 644 -t "$tree/share/doc/airlock" README.md
+install -D -m 644 -t "$tree/share/doc/airlock" README.md CHANGELOG.md
 install -D -m 644 -t "$tree/share/doc/airlock/docs" docs/*.md docs/*.png docs/*.yaml docs/*.json
 notices linux >"$tree/share/doc/airlock/copyright"
 
@@ -26,17 +26,17 @@ sed 's|/usr/bin/|%h/.local/bin/|' build/dist/linux/airlock.service | add systemd
 
 echo "dist: packing the .deb"
 install -D -m 644 -t "$package/usr/lib/systemd/user" build/dist/linux/airlock.service
-gzip -9n <CHANGELOG.md >"$package/usr/share/doc/airlock/changelog.gz"
 cp build/dist/linux/control "$work/debian/"
 # To Debian, a tilde is what makes a version come before the release.
 debian_version=$(echo "$version" | tr - '~')
 cat >"$work/debian/changelog" <<END
 airlock ($debian_version) unstable; urgency=medium
 
-  * See changelog.gz.
+  * See CHANGELOG.md.
 
  -- $(sed -n 's/^Maintainer: //p' build/dist/linux/control)  $(date -R)
 END
+gzip -9n <"$work/debian/changelog" >"$package/usr/share/doc/airlock/changelog.gz"
 (
 	cd "$work"
 	dpkg-shlibdeps "$package/usr/bin/airlock-desktop"
