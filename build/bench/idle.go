@@ -14,7 +14,9 @@ import (
 const (
 	idleLimit = 40 << 20
 	// settling outlasts the gate's wait before it gives memory back.
-	settling        = 5 * time.Second
+	settling = 5 * time.Second
+	// upkeep outlasts the wait before it checks new entries of the log, which is work too.
+	upkeep          = 10 * time.Second
 	callsBeforeIdle = 20_000
 )
 
@@ -44,7 +46,7 @@ func benchIdle(ctx context.Context, b *bench) error {
 	if _, err := gate.approver.History(ctx, map[string][]string{"automatic": {"1"}, "q": {"nowhere"}}); err != nil {
 		return err
 	}
-	return b.idle("5 s after 20,000 calls and a search of their log", gate, time.Now().Add(settling))
+	return b.idle("15 s after 20,000 calls and a search of their log", gate, time.Now().Add(upkeep+settling))
 }
 
 // idle adds a gate's resident memory at a time to come, where there is a /proc.
