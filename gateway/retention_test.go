@@ -57,7 +57,7 @@ func TestWhatExpiresAfter32Days(t *testing.T) {
 func TestIdleLogExpiresOnTime(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) {
 		store, began := logOfAges(t, []int{0, 0, 0}), time.Now()
-		for hours := 0; hours < 100*24; hours++ {
+		for range 100 * 24 {
 			through, err := gateway.Expired(t.Context(), store, 8*day)
 			wantError(t, err, nil)
 			wantError(t, gateway.Trim(t.Context(), store, through), nil)

@@ -45,7 +45,8 @@ func TestVerdictsSkipMuchAndMissNone(t *testing.T) {
 					got = append(got, entry.Seq)
 				}
 			}
-			for entry := range store.Log(ctx, gateway.LogQuery{Before: before, NewestFirst: true}) {
+			for entry, err := range store.Log(ctx, gateway.LogQuery{Before: before, NewestFirst: true}) {
+				must(err)
 				if matches(entry) {
 					want = append(want, entry.Seq)
 				}

@@ -60,7 +60,8 @@ func TestSearchGoesOnPastAMilestone(t *testing.T) {
 func TestSlowReaderDoesNotHoldTheWriteAheadLog(t *testing.T) {
 	store := openAt(t, newPath(t))
 	appendRecords(t, store, 100)
-	for range store.Log(t.Context(), gateway.LogQuery{}) {
+	for _, err := range store.Log(t.Context(), gateway.LogQuery{}) {
+		must(t, err)
 		appendRecords(t, store, 1)
 		must(t, store.wipeNow())
 		break
@@ -77,7 +78,8 @@ func TestReadersPauseOnlyForALongLogThatGrows(t *testing.T) {
 			sizes = sizes[1:]
 			return []int64{size}, len(sizes) > 0, nil
 		}
-		for size := range readPages(path, fetch) {
+		for size, err := range readPages(path, fetch) {
+			must(t, err)
 			must(t, os.Truncate(path, size))
 		}
 		if paused := time.Since(began); paused != 2*readerPause {

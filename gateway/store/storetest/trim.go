@@ -48,11 +48,13 @@ func trim(t *testing.T, store gateway.Store) {
 	_, err = gateway.Verify(ctx, store, old.Head())
 	equal(t, err, nil)
 	var events, history []string
-	for entry := range store.Log(ctx, gateway.LogQuery{}) {
+	for entry, err := range store.Log(ctx, gateway.LogQuery{}) {
+		equal(t, err, nil)
 		events = append(events, entry.Event())
 	}
 	equal(t, events, []string{"cancelled", "trimmed"})
-	for req := range store.History(ctx, gateway.HistoryQuery{}) {
+	for req, err := range store.History(ctx, gateway.HistoryQuery{}) {
+		equal(t, err, nil)
 		history = append(history, req.ID)
 	}
 	equal(t, history, []string{endsLater, running, unclaimed})
