@@ -31,7 +31,7 @@ func TestRequestCannotBeApprovedAfterAJump(t *testing.T) {
 }
 
 func TestRequestEndsPromptlyAfterAJump(t *testing.T) {
-	acrossJumps(t, func(t *testing.T, f *fixture, jump func()) {
+	acrossJumps(t, func(_ *testing.T, f *fixture, jump func()) {
 		f.hold(write)
 		jump()
 		time.Sleep(promptly)

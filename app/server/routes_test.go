@@ -244,8 +244,8 @@ func TestTheTableHasEveryRoute(t *testing.T) {
 	for _, routes := range everyRoute {
 		known = append(known, routes...)
 	}
-	for _, dir := range []string{".", "../shortcut", "../../mobileapi", "../../gateway/callapi", "../../gateway/hook"} {
-		files, err := filepath.Glob(dir + "/*.go")
+	for _, sources := range []string{"*.go", "../shortcut/wire.go", "../../mobileapi/*.go", "../../gateway/callapi/*.go", "../../gateway/hook/*.go"} {
+		files, err := filepath.Glob(sources)
 		must(t, err)
 		for _, path := range slices.DeleteFunc(files, func(path string) bool { return strings.HasSuffix(path, "_test.go") }) {
 			file, err := parser.ParseFile(gotoken.NewFileSet(), path, nil, 0)

@@ -163,7 +163,9 @@ func FuzzSchemaCheck(f *testing.F) {
 
 func TestTooManyValuesAreNeverDecoded(t *testing.T) {
 	target := newTool("up", "up_a", definition{Name: "a", JSON: []byte(`{"inputSchema":{"required":["b"]}}`)})
-	numbers := func(n int) []byte { return slices.Concat([]byte(`{"a":[`), bytes.Repeat([]byte("0,"), n), []byte("0]}")) }
+	numbers := func(n int) []byte {
+		return slices.Concat([]byte(`{"a":[`), bytes.Repeat([]byte("0,"), n), []byte("0]}"))
+	}
 	if target.check(numbers(maxCheckedValues/2)) == nil || target.check(numbers(maxCheckedValues)) != nil {
 		t.Error("only the longer array should be left to the upstream")
 	}
