@@ -64,6 +64,20 @@ func (g *Gateway) call(ctx context.Context, c *caller, call gateway.Call, params
 		}
 	}
 	command, err := g.clear(ctx, c, call, toolUseIDOf(params.find("_meta").members))
+	if held, ok := errors.AsType[*gateway.Held](err); ok {
+		call := call // only a held call's goes on the heap
+		c.mayDefer, c.deferred = false, func() (answer, error) {
+			command, err := held.Await()
+			return g.carryOut(ctx, c, call, params, target, command, err)
+		}
+		return answer{}, err
+	}
+	return g.carryOut(ctx, c, call, params, target, command, err)
+}
+
+// carryOut runs the command for a call, unless err says why there is none.
+func (g *Gateway) carryOut(ctx context.Context, c *caller, call gateway.Call, params object, target *tool, command *gateway.ApprovedCommand, err error) (answer, error) {
+	c.reply.Load().release()
 	if pending, ok := errors.AsType[*gateway.PendingError](err); ok {
 		return pendingResult(target, pending), err
 	} else if err != nil {
@@ -122,9 +136,11 @@ func (g *Gateway) clear(ctx context.Context, c *caller, call gateway.Call, toolU
 	if command := g.handedOver(call, toolUseID); command != nil {
 		return command, nil
 	}
-	defer c.reply.Load().release()
 	if patience, limited := g.patience(call.Agent); limited {
 		return g.askBriefly(ctx, call, gateway.OnHold(c.hold), gateway.Patience(patience))
+	}
+	if c.mayDefer {
+		return g.config.Gate.Ask(ctx, call, gateway.OnHold(c.hold), gateway.Deferred())
 	}
 	return g.config.Gate.Ask(ctx, call, gateway.OnHold(c.hold))
 }

@@ -31,6 +31,9 @@ type caller struct {
 	// reply is replaced each time that a stateless client comes back with input.
 	reply  atomic.Pointer[reply]
 	flight *flight // nil unless it may have to
+	// mayDefer lets a held call return at once, with the rest of it in deferred.
+	mayDefer bool
+	deferred func() (answer, error)
 }
 
 func (g *Gateway) newCaller(r *http.Request, agent string, message object) *caller {

@@ -28,6 +28,7 @@ type flight struct {
 	first     object // the message that began it
 	cancel    context.CancelFunc
 	questions chan question
+	held      chan *gateway.Held
 	done      chan outcome
 }
 
@@ -56,13 +57,21 @@ func (f *flight) ask(ctx context.Context, requests map[string]inputRequest) (map
 
 func (g *Gateway) fly(ctx context.Context, c *caller, message object, handle handler) (answer, error) {
 	flying, cancel := context.WithCancel(context.WithoutCancel(ctx))
-	c.flight = &flight{caller: c, first: message, cancel: cancel, questions: make(chan question), done: make(chan outcome, 1)}
+	c.flight = &flight{caller: c, first: message, cancel: cancel, questions: make(chan question), held: make(chan *gateway.Held), done: make(chan outcome, 1)}
 	go func() {
-		defer cancel()
 		answer, err := handle(g, flying, c, message.find("params").members)
-		c.flight.done <- outcome{answer, err}
+		if held, ok := errors.AsType[*gateway.Held](err); ok {
+			c.flight.held <- held
+		} else {
+			c.flight.land(answer, err)
+		}
 	}()
 	return g.attend(ctx, c.flight)
+}
+
+func (f *flight) land(answer answer, err error) {
+	f.done <- outcome{answer, err}
+	f.cancel()
 }
 
 // attend returns the flight's outcome or its next question.
@@ -71,6 +80,15 @@ func (g *Gateway) attend(ctx context.Context, f *flight) (answer, error) {
 	select {
 	case out := <-f.done:
 		return out.answer, out.err
+	case held := <-f.held:
+		rest := f.caller.deferred
+		f.caller.deferred = func() (answer, error) {
+			defer context.AfterFunc(ctx, f.cancel)()
+			held.Wait()
+			go func() { f.land(rest()) }()
+			return g.attend(ctx, f)
+		}
+		return answer{}, nil
 	case q := <-f.questions:
 		state, err := g.parked.add(f, q)
 		if err != nil {

@@ -9,6 +9,7 @@ import (
 	"github.com/modelcontextprotocol/go-sdk/jsonrpc"
 
 	"github.com/airlock/airlock/gateway"
+	"github.com/airlock/airlock/gateway/detach"
 )
 
 // A handler answers one method. An error means that no upstream did.
@@ -51,10 +52,15 @@ func (g *Gateway) serveRequest(w http.ResponseWriter, r *http.Request, agent str
 		return
 	}
 	ctx, done := g.calls.track(r.Context(), newCallKey(r, agent, id))
-	defer done()
 	c := g.newCaller(r, agent, message)
+	defer func() {
+		if c.deferred == nil {
+			done()
+		}
+	}()
 	reply := newReply(w, id, metaOf(message).find("progressToken").value, c.stateless)
 	c.reply.Store(reply)
+	c.mayDefer = true
 
 	var result answer
 	var err error
@@ -68,6 +74,18 @@ func (g *Gateway) serveRequest(w http.ResponseWriter, r *http.Request, agent str
 	default:
 		result, err = handle(g, ctx, c, params)
 	}
+	if c.deferred == nil {
+		c.respond(ctx, reply, method, result, err)
+		return
+	}
+	detach.Finish(w, func() {
+		defer done()
+		result, err := c.deferred()
+		c.respond(ctx, reply, method, result, err)
+	})
+}
+
+func (c *caller) respond(ctx context.Context, reply *reply, method string, result answer, err error) {
 	switch {
 	case ctx.Err() != nil:
 		reply.drop()

@@ -25,6 +25,8 @@ type conn struct {
 	ctx    context.Context
 	remote string
 	busy   atomic.Bool // a request is under way
+	// detached is set once the connection is no longer fasthttp's.
+	detached *exchange
 }
 
 func newConn(accepted net.Conn) *conn {

@@ -22,30 +22,40 @@ type exchange struct {
 func (s *Server) handle(fast *fasthttp.RequestCtx) {
 	c := fast.Conn().(*conn)
 	ctx, cancel := context.WithCancel(c.ctx)
-	defer cancel()
 	r, err := requestOf(ctx, &fast.Request.Header)
 	if err != nil {
+		cancel()
 		fast.Error("the request's target is not a URL", http.StatusBadRequest)
 		return
 	}
 	x := &exchange{watch: watch{lookout: &s.lookout, conn: c, cancel: cancel}}
 	x.body = body{stream: fast.RequestBodyStream(), left: r.ContentLength, watch: &x.watch}
-	x.response = response{fast: fast, header: http.Header{}, watch: &x.watch}
+	x.response = response{fast: fast, header: http.Header{}, watch: &x.watch, chunked: fast.Request.Header.IsHTTP11()}
 	if r.RemoteAddr, r.Body = c.remote, &x.body; r.ContentLength == 0 {
 		r.Body = http.NoBody
-		x.watch.soon()
+		x.soon()
 	}
 	defer func() {
-		if !x.watch.stop() {
-			fast.SetConnectionClose()
-		}
-		if failure := recover(); failure == nil {
-			x.response.finish()
-		} else if c.drop(); failure != http.ErrAbortHandler { //nolint:errorlint // it is any value
-			s.log.Error("a request panicked", "panic", failure, "stack", string(debug.Stack()))
+		if failure := recover(); failure != nil || x.rest == nil {
+			s.end(x, failure)
+		} else {
+			x.detach(fast)
 		}
 	}()
 	s.handler.ServeHTTP(&x.response, r)
+}
+
+// end completes an exchange, or drops it if its handler panicked with failure.
+func (s *Server) end(x *exchange, failure any) {
+	defer x.cancel()
+	if !x.stop() && x.out == nil {
+		x.fast.SetConnectionClose()
+	}
+	if failure == nil {
+		x.finish()
+	} else if x.conn.drop(); failure != http.ErrAbortHandler { //nolint:errorlint // it is any value
+		s.log.Error("a request panicked", "panic", failure, "stack", string(debug.Stack()))
+	}
 }
 
 // requestOf copies all that it takes. The strings of fasthttpadaptor.ConvertRequest

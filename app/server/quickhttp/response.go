@@ -16,10 +16,13 @@ type response struct {
 	fast   *fasthttp.RequestCtx
 	header http.Header
 	watch  *watch
+	// chunked is false for HTTP/1.0, which is what nginx speaks to a server unless told otherwise.
+	chunked bool
 
 	started bool
 	unsent  []byte
 	out     *bufio.Writer // nil until flushed
+	rest    func()        // nil unless detached
 }
 
 func (r *response) Header() http.Header { return r.header }
@@ -43,14 +46,11 @@ func (r *response) Write(p []byte) (int, error) {
 	case r.out == nil:
 		r.unsent = append(r.unsent, p...)
 		return len(p), nil
-	case r.chunked():
+	case r.chunked:
 		return httputil.NewChunkedWriter(r.out).Write(p)
 	}
 	return r.out.Write(p)
 }
-
-// chunked is false for HTTP/1.0, which is what nginx speaks to a server unless told otherwise.
-func (r *response) chunked() bool { return r.fast.Request.Header.IsHTTP11() }
 
 // FlushError is what [http.ResponseController] calls.
 func (r *response) FlushError() error {
@@ -58,7 +58,7 @@ func (r *response) FlushError() error {
 		r.WriteHeader(http.StatusOK)
 		r.watch.now()
 		head := &r.fast.Response.Header
-		if head.SetContentLength(-1); !r.chunked() {
+		if head.SetContentLength(-1); !r.chunked {
 			head.Del("Transfer-Encoding")
 		}
 		head.SetConnectionClose()
@@ -78,7 +78,7 @@ func (r *response) finish() {
 		r.fast.Response.SetBodyRaw(r.unsent)
 		return
 	}
-	if r.chunked() {
+	if r.chunked {
 		_, _ = r.out.WriteString(lastChunk)
 	}
 	r.Flush()

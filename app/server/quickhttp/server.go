@@ -51,6 +51,7 @@ func New(handler http.Handler, log *slog.Logger) *Server {
 		ReadTimeout:                  headerTimeout,
 		IdleTimeout:                  idleTimeout,
 		StreamRequestBody:            true, // so that a token is checked before a large body is read
+		KeepHijackedConns:            true,
 		DisablePreParseMultipartForm: true,
 		NoDefaultServerHeader:        true,
 		NoDefaultDate:                true, // it would wake an idle gate every second
@@ -90,15 +91,23 @@ func (s *Server) admit(accepted net.Conn) {
 	s.conns[c] = struct{}{}
 	s.serving.Go(func() {
 		_ = s.fast.ServeConn(c) // the client has been told, or has gone
-		s.mu.Lock()
-		defer s.mu.Unlock()
-		delete(s.conns, c)
+		if x := c.detached; x != nil {
+			s.serving.Go(func() { s.resume(x) }) // on a new stack
+		} else {
+			s.forget(c)
+		}
 	})
+}
+
+func (s *Server) forget(c *conn) {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	delete(s.conns, c)
 }
 
 func (s *Server) track(tracked net.Conn, state fasthttp.ConnState) {
 	c := tracked.(*conn)
-	c.busy.Store(state == fasthttp.StateActive)
+	c.busy.Store(state == fasthttp.StateActive || state == fasthttp.StateHijacked)
 	if state == fasthttp.StateIdle && s.closing.Load() {
 		c.drop()
 	}
