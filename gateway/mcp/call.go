@@ -136,7 +136,9 @@ func (g *Gateway) clear(ctx context.Context, c *caller, call gateway.Call, toolU
 	if command := g.handedOver(call, toolUseID); command != nil {
 		return command, nil
 	}
-	if patience, limited := g.patience(call.Agent); limited {
+	if patience, limited := g.patience(call.Agent); limited && patience == 0 {
+		return g.askBriefly(ctx, call, gateway.Patience(0)) // there is no wait to tell of
+	} else if limited {
 		return g.askBriefly(ctx, call, gateway.OnHold(c.hold), gateway.Patience(patience))
 	}
 	if c.mayDefer {
