@@ -114,7 +114,8 @@ func (e Entry) heading() (stamp, event []byte) {
 	return stamp, event
 }
 
-func (e Entry) next(body []byte) Entry {
+// Next returns the entry that follows e, for a record's JSON.
+func (e Entry) Next(body []byte) Entry {
 	hash := sha256.New()
 	hash.Write(e.Hash)
 	hash.Write(binary.BigEndian.AppendUint64(nil, uint64(e.Seq+1)))
@@ -127,11 +128,11 @@ func (e Entry) next(body []byte) Entry {
 func Chain(head Entry, records []Record) ([]Entry, error) {
 	entries := make([]Entry, len(records))
 	for i := range records {
-		body, err := records[i].encode()
+		body, err := records[i].AppendJSON(make([]byte, 0, 1024))
 		if err != nil {
 			return nil, fmt.Errorf("encode audit record: %w", err)
 		}
-		head = head.next(body)
+		head = head.Next(bytes.Clone(body))
 		entries[i] = head
 	}
 	return entries, nil

@@ -1,16 +1,15 @@
 package gateway
 
 import (
-	"bytes"
 	"time"
 
 	"github.com/go-json-experiment/json/jsontext"
 )
 
-// encode returns the JSON that the record's tags describe. Through reflection,
-// that would be a third of the cost of an allowed call.
-func (r *Record) encode() ([]byte, error) {
-	out := append(make([]byte, 0, 1024), `{"time":"`...)
+// AppendJSON appends the JSON that the record's tags describe, on one line. Through
+// reflection, that would be a third of the cost of an allowed call.
+func (r *Record) AppendJSON(out []byte) ([]byte, error) {
+	out = append(out, `{"time":"`...)
 	out = append(r.Time.AppendFormat(out, time.RFC3339Nano), `","event":`...)
 	out = appendText(out, r.Event)
 	out = appendField(out, `,"id":`, r.ID)
@@ -38,7 +37,7 @@ func (r *Record) encode() ([]byte, error) {
 	out = appendField(out, `,"reason":`, r.Reason)
 	out = appendField(out, `,"outcome":`, string(r.Outcome))
 	out = appendField(out, `,"gate":`, r.Gate)
-	return bytes.Clone(append(out, '}')), nil
+	return append(out, '}'), nil
 }
 
 func appendField(out []byte, name, text string) []byte {

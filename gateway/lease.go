@@ -17,7 +17,7 @@ const (
 	leaseLength  = 30 * time.Second
 	leaseRenewal = 10 * time.Second
 	// leaseSpan is how much of the log a gate has to read when it starts after a crash.
-	leaseSpan = 4096
+	leaseSpan = 16384
 )
 
 // A lease covers all the calls that one gate is running, and all the callers

@@ -104,11 +104,11 @@ func TestSpendWhoseReplyWasLostEndsAsNotRun(t *testing.T) {
 func TestCrashIsSettledFromTheEndOfALongLog(t *testing.T) {
 	withGate(t, func(t *testing.T, f *fixture) {
 		long := f.ask(t.Context(), read).command
-		for range 5000 {
+		for range 17_000 {
 			f.run(f.ask(t.Context(), read))
 		}
 		last, err := gateway.LastEntry(t.Context(), f.disk)
-		wantError(t, errors.Join(err, gateway.Trim(t.Context(), f.disk, last.Seq-4200)), nil)
+		wantError(t, errors.Join(err, gateway.Trim(t.Context(), f.disk, last.Seq-16_500)), nil)
 		short := f.ask(t.Context(), read).command
 		f.crash("one")
 		unknown := map[string]bool{}

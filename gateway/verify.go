@@ -94,7 +94,7 @@ func walkChain(ctx context.Context, store Store, start, from Head, heads []Head)
 			return last, broken("entry %d lies before its start", entry.Seq)
 		case entry.Seq > last.Seq+1:
 			return last, broken("entry %d is missing", last.Seq+1)
-		case entry.Seq > from.Seq && !bytes.Equal(entry.Hash, last.next(entry.Body).Hash):
+		case entry.Seq > from.Seq && !bytes.Equal(entry.Hash, last.Next(entry.Body).Hash):
 			return last, broken("entry %d was changed", entry.Seq)
 		}
 		if err := checkHeads(entry.Head(), heads); err != nil {

@@ -5,6 +5,7 @@ import (
 	"cmp"
 	"context"
 	"errors"
+	"fmt"
 	"log/slog"
 	"os"
 	"slices"
@@ -21,6 +22,7 @@ import (
 	"github.com/airlock/airlock/gateway/channel"
 	"github.com/airlock/airlock/gateway/mcp"
 	"github.com/airlock/airlock/gateway/policy"
+	"github.com/airlock/airlock/gateway/store/sqlite"
 	"github.com/airlock/airlock/gateway/token"
 	"github.com/airlock/airlock/mobileapi"
 )
@@ -125,6 +127,11 @@ func (s *Server) assemble(ctx context.Context, loaded *config.Config) (err error
 		return err
 	}
 	s.undo = append(s.undo, s.store.Close)
+	if own, ok := s.store.(*sqlite.Store); ok { // the home's lock makes this its only gate
+		if err := own.KeepTail(); err != nil {
+			return fmt.Errorf("open %s: %w", s.home.Database(), err)
+		}
+	}
 	if s.tokens, err = token.Open(ctx, s.store); err != nil {
 		return err
 	}

@@ -27,6 +27,7 @@ const (
 
 // Log implements [gateway.Store].
 func (s *Store) Log(ctx context.Context, q gateway.LogQuery) iter.Seq2[gateway.Entry, error] {
+	s.emptyTail()
 	// With no lower bound, a row slipped in before the first is seen too.
 	after, before := cmp.Or(q.After, math.MinInt64), cmp.Or(q.Before, math.MaxInt64)
 	text, cursor := "SELECT seq, CAST(body AS BLOB), hash FROM audit WHERE seq > ?1 AND seq < ?2", &after

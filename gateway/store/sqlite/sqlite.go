@@ -23,8 +23,9 @@ const busyTimeout = "busy_timeout=5000"
 
 // A Store is a [gateway.Store] in a SQLite file.
 type Store struct {
-	db      *sql.DB // reads use any connection
-	walPath string
+	db                *sql.DB // reads use any connection
+	walPath, tailPath string
+	tail              *tail // nil unless this store keeps it
 
 	mu         sync.Mutex // guards the rest
 	writer     *sql.Conn
@@ -69,7 +70,7 @@ func open(ctx context.Context, path string) (*Store, error) {
 		return nil, err
 	}
 	db.SetConnMaxIdleTime(time.Minute)
-	s := &Store{db: db, walPath: path + "-wal", statements: map[string]*sql.Stmt{}}
+	s := &Store{db: db, walPath: path + "-wal", tailPath: path + "-tail", statements: map[string]*sql.Stmt{}}
 	if s.writer, err = db.Conn(ctx); err != nil {
 		return nil, errors.Join(err, db.Close())
 	}
@@ -81,6 +82,10 @@ func open(ctx context.Context, path string) (*Store, error) {
 
 // Close closes the database. The last process to do so folds the write-ahead log into it.
 func (s *Store) Close() error {
+	if s.tail != nil {
+		s.emptyTail()
+		s.tail.file.Close()
+	}
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	if s.closed {

@@ -7,33 +7,54 @@ import (
 	"slices"
 	"strings"
 
-	sqlite3 "modernc.org/sqlite/lib"
-
 	"github.com/airlock/airlock/gateway"
 	"github.com/airlock/airlock/gateway/store/internal/packed"
 )
 
-const rowsPerInsert = 32
+const (
+	rowsPerInsert = 32
+	entryRow      = ",(?,CAST(? AS TEXT),?)"
+)
+
+// insertEntries is cut short for fewer rows. OR ROLLBACK spares SQLite a journal of the statement.
+var insertEntries = "INSERT OR ROLLBACK INTO audit VALUES " + strings.Repeat(entryRow, rowsPerInsert)[1:]
 
 var errClosed = errors.New("the store is closed")
 
 // Commit implements [gateway.Store].
 func (s *Store) Commit(_ context.Context, change gateway.Change) (int64, error) {
+	if change.OnlyRecords() && !change.Sync && len(change.Records) > 0 {
+		if seq, done := s.appendQuickly(change.Records); done {
+			return seq, nil
+		}
+	}
+	seq, err := s.commit(change)
+	return seq, explained(err)
+}
+
+// appendQuickly leaves whatever goes wrong for [Store.commit] to mend or report.
+func (s *Store) appendQuickly(records []gateway.Record) (seq int64, done bool) {
+	if s.tail != nil {
+		return s.tail.add(records)
+	}
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	if s.closed || len(records) > rowsPerInsert {
+		return 0, false
+	}
+	// One statement is its own transaction. If another process has appended since, the numbers clash.
+	head, err := s.append(s.head, records)
+	if err == nil {
+		s.head = head
+	}
+	return head.Seq, err == nil
+}
+
+func (s *Store) commit(change gateway.Change) (int64, error) {
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	if s.closed {
 		return 0, errClosed
-	}
-	if change.OnlyRecords() && !change.Sync && len(change.Records) <= rowsPerInsert {
-		// One statement is its own transaction. If another process has appended
-		// since, the numbers clash and the full path reads the new head.
-		head, err := s.append(change.Records)
-		if err == nil {
-			s.head = head
-		}
-		if !hasCode(err, sqlite3.SQLITE_CONSTRAINT) {
-			return s.head.Seq, err
-		}
 	}
 	if change.Sync {
 		if err := s.script("PRAGMA synchronous=FULL"); err != nil {
@@ -42,6 +63,7 @@ func (s *Store) Commit(_ context.Context, change gateway.Change) (int64, error) 
 		defer func() { _ = s.script("PRAGMA synchronous=NORMAL") }() // at worst it stays slow
 	}
 	var head gateway.Entry
+	var frames []byte
 	err := s.transaction(func() (err error) {
 		if err := s.apply(change); err != nil {
 			return err
@@ -49,13 +71,22 @@ func (s *Store) Commit(_ context.Context, change gateway.Change) (int64, error) 
 		if err := s.readHead(); err != nil {
 			return err
 		}
-		head, err = s.append(change.Records)
+		if frames, err = s.tailFrames(); err != nil {
+			return err
+		}
+		if head, err = s.move(frames); err != nil {
+			return err
+		}
+		head, err = s.append(head, change.Records)
 		return err
 	})
-	if err == nil {
-		s.head = head
+	if err != nil {
+		return s.head.Seq, err
 	}
-	return s.head.Seq, err
+	if s.head = head; s.tail != nil {
+		s.tail.moved(frames, head.Seq)
+	}
+	return head.Seq, nil
 }
 
 // readHead never moves back, so entries deleted under a running gate leave a gap that shows.
@@ -70,19 +101,22 @@ func (s *Store) readHead() error {
 	return nil
 }
 
-// append writes records after the known head, and returns the new one.
-func (s *Store) append(records []gateway.Record) (gateway.Entry, error) {
-	head := s.head
+// append writes records after head, and returns the new one.
+func (s *Store) append(head gateway.Entry, records []gateway.Record) (gateway.Entry, error) {
 	entries, err := gateway.Chain(head, records)
 	if err != nil {
 		return head, err
 	}
+	return s.insert(head, entries)
+}
+
+func (s *Store) insert(head gateway.Entry, entries []gateway.Entry) (gateway.Entry, error) {
 	for rows := range slices.Chunk(entries, rowsPerInsert) {
 		args := make([]any, 0, 3*len(rows))
 		for _, head = range rows {
-			args = append(args, head.Seq, string(head.Body), head.Hash)
+			args = append(args, head.Seq, head.Body, head.Hash)
 		}
-		if _, err := s.exec("INSERT INTO audit VALUES (?,?,?)"+strings.Repeat(",(?,?,?)", len(rows)-1), args...); err != nil {
+		if _, err := s.exec(insertEntries[:len(insertEntries)-len(entryRow)*(rowsPerInsert-len(rows))], args...); err != nil {
 			return head, err
 		}
 	}
