@@ -24,6 +24,7 @@ type journal struct {
 
 	mu       sync.Mutex // guards the rest
 	next     *batch
+	spare    []Record // a written batch's, for the next
 	outcomes []Record
 	flush    *time.Timer
 }
@@ -55,7 +56,8 @@ func (j *journal) append(record Record) error {
 		return j.write(Change{}, record)
 	}
 	if j.next == nil {
-		j.next = &batch{done: make(chan struct{})}
+		j.next = &batch{records: j.spare, done: make(chan struct{})}
+		j.spare = nil
 	}
 	mine := j.next
 	mine.records = append(mine.records, record)
@@ -77,6 +79,10 @@ func (j *journal) append(record Record) error {
 		if unwritten {
 			mine.err = j.write(Change{}, mine.records...)
 			close(mine.done)
+			clear(mine.records)
+			j.mu.Lock()
+			j.spare = mine.records[:0]
+			j.mu.Unlock()
 		}
 		<-j.turn
 	}

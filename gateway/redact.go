@@ -144,13 +144,18 @@ func (w *excerptWriter) key() bool {
 		return false
 	}
 	w.write([]byte{':'})
-	name, _ := jsontext.AppendUnquote(nil, raw)
+	name, _ := jsontext.AppendUnquote(make([]byte, 0, 64), raw)
 	return w.namesSecret(string(name))
 }
 
 // text returns the JSON string raw, redacted, in about limit bytes at most.
 func (w *excerptWriter) text(raw []byte, limit int) []byte {
 	body := raw[1 : len(raw)-1]
+	if len(raw) <= limit && bytes.IndexByte(body, '\\') < 0 {
+		if text := string(body); RedactText(text) == text {
+			return raw
+		}
+	}
 	short := len(body) > limit+lookAhead
 	if short {
 		raw = append(bytes.Clone(raw[:limit+lookAhead]), '"')

@@ -40,26 +40,26 @@ func (g *Gateway) newCaller(r *http.Request, agent string, message object) *call
 	meta := metaOf(message)
 	c := &caller{owner: owner{agent, clientOf(r), sessionOf(r, meta), projectOf(r)}, gateway: g, stateless: isStateless(r)}
 	if !c.stateless {
-		_, declared, _ := strings.Cut(r.Header.Get(clientHeader), ".")
+		_, declared, _ := strings.Cut(headerOf(r, clientHeader), ".")
 		c.capabilities, _ = base64.RawURLEncoding.DecodeString(declared)
 		c.logLevel = g.watchers.logLevel(clientKey{agent, c.client})
 		return c
 	}
 	c.capabilities, c.logLevel = meta.find(sdk.MetaKeyClientCapabilities).value, meta.text(metaLogLevel)
-	if r.Header.Get(relayHeader) == "" {
+	if headerOf(r, relayHeader) == "" {
 		c.mirrored = r.Header
 	}
 	return c
 }
 
-func isStateless(r *http.Request) bool { return r.Header.Get(revisionHeader) >= statelessRevision }
+func isStateless(r *http.Request) bool { return headerOf(r, revisionHeader) >= statelessRevision }
 
 // maxDeclaredBytes is room for the capabilities in a session id.
 const maxDeclaredBytes = 512
 
 // newSessionID holds what the client can be asked for, so that the gateway need not.
 func newSessionID(r *http.Request, initialize object) string {
-	id := cmp.Or(r.Header.Get(relayHeader), rand.Text())
+	id := cmp.Or(headerOf(r, relayHeader), rand.Text())
 	if declared := inputCapabilities(initialize.find("params").members.find("capabilities").value); len(declared) <= maxDeclaredBytes {
 		id += "." + base64.RawURLEncoding.EncodeToString(declared)
 	}
@@ -68,7 +68,7 @@ func newSessionID(r *http.Request, initialize object) string {
 
 // clientOf is empty for a client that cannot be told from the agent's others.
 func clientOf(r *http.Request) string {
-	id, _, _ := strings.Cut(cmp.Or(r.Header.Get(relayHeader), r.Header.Get(clientHeader)), ".")
+	id, _, _ := strings.Cut(cmp.Or(headerOf(r, relayHeader), headerOf(r, clientHeader)), ".")
 	return id[:min(len(id), maxSessionLength)]
 }
 

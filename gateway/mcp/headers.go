@@ -25,6 +25,14 @@ const (
 	encodedStart, encodedEnd = "=?base64?", "?="
 )
 
+// headerOf is r.Header.Get for a name that is already canonical, which is most of that method's work.
+func headerOf(r *http.Request, name string) string {
+	if values := r.Header[name]; len(values) > 0 {
+		return values[0]
+	}
+	return ""
+}
+
 // subjectOf returns the tool, prompt or resource that a request is about, or "".
 func subjectOf(message object) string {
 	return subjectIn(message.text("method"), message.find("params").members)

@@ -34,9 +34,9 @@ type member struct {
 }
 
 func (o object) find(name string) member {
-	for _, m := range o {
-		if string(m.name) == name {
-			return m
+	for i := range o {
+		if string(o[i].name) == name {
+			return o[i]
 		}
 	}
 	return member{}
@@ -219,20 +219,22 @@ func (p *parser) object() (object, error) {
 	if _, err := p.dec.ReadToken(); err != nil {
 		return nil, err
 	}
-	members := make(object, 0, 4)
+	members := make(object, 0, 8) // on the stack, so that only what is used gets allocated
 	for p.dec.PeekKind() != '}' {
 		if len(members) == maxMembers {
-			return members, fmt.Errorf("more than %d keys outside the arguments", maxMembers)
+			return members.clone(), fmt.Errorf("more than %d keys outside the arguments", maxMembers)
 		}
 		m, err := p.member(true)
 		if err != nil {
-			return members, err
+			return members.clone(), err
 		}
 		members = append(members, m)
 	}
 	_, err := p.dec.ReadToken()
-	return members, err
+	return members.clone(), err
 }
+
+func (o object) clone() object { return append(object{}, o...) }
 
 func (p *parser) member(split bool) (m member, err error) {
 	key, err := p.dec.ReadValue()
@@ -266,6 +268,10 @@ func (p *parser) splits(name []byte) bool {
 }
 
 func (p *parser) skip() error {
+	if p.maxDepth == 0 {
+		_, err := p.dec.ReadValue()
+		return err
+	}
 	for depth := p.dec.StackDepth(); ; {
 		if _, err := p.dec.ReadToken(); err != nil {
 			return err
@@ -273,7 +279,7 @@ func (p *parser) skip() error {
 		if p.dec.StackDepth() <= depth {
 			return nil
 		}
-		if p.maxDepth > 0 && p.dec.StackDepth() > p.maxDepth {
+		if p.dec.StackDepth() > p.maxDepth {
 			return fmt.Errorf("JSON nested more than %d deep", gateway.MaxDepth)
 		}
 	}

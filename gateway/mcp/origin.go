@@ -19,7 +19,7 @@ const (
 // sessionOf returns the conversation that the agent says a call belongs to. The
 // transport's session is never that: a retry over a new one must be the same call.
 func sessionOf(r *http.Request, meta object) string {
-	sessions := [3]string{meta.text(sessionMetaKey), r.Header.Get(sessionHeader)}
+	sessions := [3]string{meta.text(sessionMetaKey), headerOf(r, sessionHeader)}
 	if r.URL.RawQuery != "" {
 		sessions[2] = r.URL.Query().Get("session")
 	}
@@ -37,7 +37,7 @@ func notInSession(r rune) bool { return !isAlphanumeric(r) && !strings.ContainsR
 // the gate's machine, so only a caller on the local socket, who is the gate's own
 // user, may name a folder there as its project.
 func projectOf(r *http.Request) string {
-	claim := r.Header.Get(projectHeader)
+	claim := headerOf(r, projectHeader)
 	if claim == "" {
 		return ""
 	}

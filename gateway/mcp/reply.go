@@ -166,9 +166,12 @@ func (r *reply) stream(text string) {
 	writeStream(r.w, []byte(text))
 }
 
+var jsonType = []string{"application/json"}
+
 func writeJSON(w http.ResponseWriter, status int, body []byte) {
-	w.Header().Set("Content-Type", "application/json")
-	w.Header().Set("Content-Length", strconv.Itoa(len(body)))
+	if w.Header()["Content-Type"] = jsonType; len(body) > 1<<10 { // a server counts a short one itself
+		w.Header().Set("Content-Length", strconv.Itoa(len(body)))
+	}
 	w.WriteHeader(status)
 	_, _ = w.Write(body)
 }

@@ -67,7 +67,7 @@ func (g *Gateway) serveNotices(ctx context.Context, stream *reply, key clientKey
 
 // readPost has refused the request if it returns false.
 func readPost(w http.ResponseWriter, r *http.Request) ([]byte, bool) {
-	if mediaType, _, _ := strings.Cut(r.Header.Get("Content-Type"), ";"); !strings.EqualFold(strings.TrimSpace(mediaType), "application/json") {
+	if mediaType, _, _ := strings.Cut(headerOf(r, "Content-Type"), ";"); !strings.EqualFold(strings.TrimSpace(mediaType), "application/json") {
 		refuse(w, http.StatusUnsupportedMediaType, nil, jsonrpc.CodeInvalidRequest, "Content-Type must be application/json")
 		return nil, false
 	}
@@ -108,7 +108,12 @@ func readBody(w http.ResponseWriter, r *http.Request) ([]byte, error) {
 	if r.ContentLength > gateway.MaxCallBytes {
 		return nil, errTooLarge
 	}
-	body, err := readAll(http.MaxBytesReader(w, r.Body, gateway.MaxCallBytes), r.ContentLength)
+	if r.ContentLength >= 0 {
+		body := make([]byte, r.ContentLength)
+		_, err := io.ReadFull(r.Body, body)
+		return body, err
+	}
+	body, err := io.ReadAll(http.MaxBytesReader(w, r.Body, gateway.MaxCallBytes))
 	if _, ok := errors.AsType[*http.MaxBytesError](err); ok {
 		return nil, errTooLarge
 	}

@@ -27,6 +27,9 @@ const (
 	smallEnough, slack = 36 << 20, 4 << 20
 )
 
+// Nothing reads the samples of allocations, and taking them slows every call.
+func init() { runtime.MemProfileRate = 0 }
+
 // Tend paces the garbage collector, unless GOGC does, and gives memory back
 // whenever the process falls idle. It returns when ctx ends.
 func Tend(ctx context.Context) {

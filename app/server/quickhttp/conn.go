@@ -24,6 +24,8 @@ type conn struct {
 	net.Conn
 	ctx    context.Context
 	remote string
+	head   head
+	answer http.Header // the headers of each response in turn
 	busy   atomic.Bool // a request is under way
 	// detached is set once the connection is no longer fasthttp's.
 	detached *exchange
@@ -32,6 +34,7 @@ type conn struct {
 func newConn(accepted net.Conn) *conn {
 	return &conn{
 		Conn:   accepted,
+		answer: http.Header{},
 		ctx:    context.WithValue(context.Background(), http.LocalAddrContextKey, accepted.LocalAddr()),
 		remote: accepted.RemoteAddr().String(),
 	}

@@ -24,7 +24,7 @@ func (x *exchange) detach(fast *fasthttp.RequestCtx) {
 	fast.HijackSetNoResponse(true)
 	fast.Hijack(func(net.Conn) {})
 	x.fast, x.stream, x.left = nil, nil, 0
-	x.conn.detached = x
+	x.conn.detached, x.conn.head = x, head{}
 }
 
 // resume runs the rest of a detached exchange.
