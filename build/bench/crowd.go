@@ -42,6 +42,7 @@ var (
 	// byStatelessMCP is from a client that can be asked for input.
 	byStatelessMCP = wayIn{"stateless MCP", byMCP.path, "Mcp-Protocol-Version: 2026-07-28\r\nMcp-Method: tools/call\r\nMcp-Name: files_write\r\n",
 		strings.Replace(byMCP.body, `"name"`, `"_meta":{"io.modelcontextprotocol/protocolVersion":"2026-07-28","io.modelcontextprotocol/clientCapabilities":{"elicitation":{}}},"name"`, 1), byMCP.released}
+	byREST = wayIn{"REST", "/agents/%s/tools/invoke", "", `{"tool":"files/write","args":{"n":%[1]d,"path":"notes.txt","content":"hello"}}`, byMCP.released}
 	byHook = wayIn{"hook", "/hook?%s", "", `{"client":"claude-code","tool":"Bash","cwd":"/work","project":"/work","wait_ms":%[2]d,"input":{"n":%[1]d,"command":"npm publish --access public"}}`, `"allow"`}
 )
 
@@ -53,6 +54,7 @@ func benchCrowd(ctx context.Context, b *bench) error {
 	return errors.Join(
 		b.withCrowd(ctx, byMCP, (*crowd).measure),
 		b.withCrowd(ctx, byStatelessMCP, (*crowd).measure),
+		b.withCrowd(ctx, byREST, (*crowd).measure),
 		b.withCrowd(ctx, byHook, (*crowd).timeOut),
 	)
 }
@@ -60,7 +62,7 @@ func benchCrowd(ctx context.Context, b *bench) error {
 func (b *bench) withCrowd(ctx context.Context, way wayIn, measure func(c *crowd, b *bench, what string) error) error {
 	config := "agents:\n"
 	for i := range crowdAgents {
-		config += fmt.Sprintf("  agent%d: {token: \"${AGENT_TOKEN}agent%[1]d\", default: ask, exec: {default: ask}}\n", i)
+		config += fmt.Sprintf("  agent%d: {token: \"${AGENT_TOKEN}agent%[1]d\", default: ask, expose_tools_api: true, exec: {default: ask}}\n", i)
 	}
 	gate, err := b.startFilesGate(ctx, config)
 	if err != nil {
@@ -180,12 +182,12 @@ func (c *crowd) fill(streams int, deadline time.Time) error {
 func (c *crowd) release(ids []string, callers []net.Conn) (took []time.Duration, err error) {
 	for i, id := range ids {
 		_ = callers[i].SetDeadline(time.Now().Add(time.Minute))
-		response, err := http.ReadResponse(bufio.NewReader(callers[i]), nil)
-		if err != nil {
-			return nil, err
-		}
 		began := time.Now()
 		if _, err := c.approver.Decide(c.ctx, id, mobileapi.Decision{Decision: "approved"}); err != nil {
+			return nil, err
+		}
+		response, err := http.ReadResponse(bufio.NewReader(callers[i]), nil)
+		if err != nil {
 			return nil, err
 		}
 		result, err := io.ReadAll(response.Body)

@@ -23,9 +23,12 @@ func (g *Gateway) Call(ctx context.Context, call gateway.Call) (json.RawMessage,
 	if args, reason := CutReason(call.Args); len(args) != len(call.Args) {
 		call.Args, call.Reason = args, reason
 	}
-	c := &caller{owner: owner{agent: call.Agent, session: call.Session, project: call.Project}, gateway: g}
+	c := &caller{owner: owner{agent: call.Agent, session: call.Session, project: call.Project}, gateway: g, mayDefer: true}
 	c.reply.Store(new(reply))
 	result, err := g.call(ctx, c, call, nil)
+	if c.deferred != nil { // waiting here, less deep, lets the collector shrink the stack
+		result, err = c.deferred()
+	}
 	if err == nil && !result.isResult() {
 		return nil, result.err()
 	}
