@@ -44,3 +44,21 @@ func TestADecisionSentToAFrozenGateCannotBeatADeadlineThatPassed(t *testing.T) {
 		t.Errorf("the running call was settled:\n%s", log)
 	}
 }
+
+func TestAHookDeniesAtAFrozenGateAndAsksOnlyOnce(t *testing.T) {
+	w := newWorld(t)
+	gate := w.serve()
+	check(t, syscall.Kill(gate.PID, syscall.SIGSTOP))
+	hook := w.command("hook", "claude-code", "--agent", crowd[0], "--deadline", "1s")
+	hook.Stdin = strings.NewReader(`{"hook_event_name":"PreToolUse","tool_name":"Bash","tool_input":{"command":"pwd"}}`)
+	output, _ := hook.CombinedOutput()
+	check(t, syscall.Kill(gate.PID, syscall.SIGCONT))
+	// A machine so slow that the shortcut never sends is denied by the ordinary hook.
+	if contains(t, string(output), "Airlock did not let this call run"); hook.ProcessState.ExitCode() != 2 && !strings.Contains(string(output), `"deny"`) {
+		t.Errorf("it exited with %d", hook.ProcessState.ExitCode())
+	}
+	time.Sleep(200 * time.Millisecond)
+	if log := w.run("audit", "--tool", "exec/run", "--json"); strings.Count(log, `"digest"`) > 1 {
+		t.Errorf("it was judged twice:\n%s", log)
+	}
+}

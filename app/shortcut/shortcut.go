@@ -12,15 +12,20 @@ package shortcut
 import (
 	"io"
 	"os"
+	"os/signal"
 	"sync"
+	"sync/atomic"
+	"syscall"
 	"time"
 
 	"github.com/airlock/airlock/gateway/process"
 )
 
 const (
-	// longestWait is how long the client and the gate get before the hook starts over.
-	longestWait = 5 * time.Second
+	// inputWait is how long the client gets to send its input before the hook starts over.
+	inputWait = 5 * time.Second
+	// replyWait is under the shortest of the clients' default deadlines.
+	replyWait = 20 * time.Second
 	// maxInput is more than the largest call, even in UTF-16.
 	maxInput = 33 << 20
 )
@@ -32,24 +37,40 @@ func init() {
 	if len(os.Args) < 3 || os.Args[1] != "hook" || os.Getenv("AIRLOCK_URL") != "" {
 		return
 	}
-	run, wait, ok := parse(os.Args[2], os.Args[3:])
+	run, deadline, ok := parse(os.Args[2], os.Args[3:])
 	if run.Process = process.Self(); !ok || !run.hasOnlyFullPaths() {
 		return
 	}
+	signals := make(chan os.Signal, 1)
+	signal.Notify(signals, os.Interrupt, syscall.SIGTERM, syscall.SIGHUP)
+	defer signal.Stop(signals)
+
+	// Either the shortcut or the ordinary hook has the call judged, never both at once.
+	var claimed atomic.Bool
 	replies := make(chan []byte, 1)
-	go func() { replies <- ask(run) }()
-	select {
-	case reply := <-replies:
-		if output, ok := outputOf(reply); ok {
-			exit(output)
+	go func() { replies <- ask(run, &claimed) }()
+	for late, overdue := time.After(min(inputWait, deadline/2)), time.After(deadline); ; {
+		select {
+		case reply := <-replies:
+			if output, ok := outputOf(reply); ok {
+				exit(output)
+			}
+			return
+		case <-late:
+			if !claimed.Swap(true) {
+				return
+			}
+		case <-overdue:
+			deny("the gate did not reply within " + deadline.String())
+		case <-signals:
+			deny("the hook was told to stop")
 		}
-	case <-time.After(wait):
 	}
 }
 
 // parse takes only a plain command line for a local gate, such as `airlock connect` writes.
-func parse(client string, flags []string) (run Run, wait time.Duration, ok bool) {
-	run, wait = Run{Client: client}, longestWait
+func parse(client string, flags []string) (run Run, deadline time.Duration, ok bool) {
+	run, deadline = Run{Client: client}, replyWait
 	for ; len(flags) >= 2; flags = flags[2:] {
 		switch value := flags[1]; flags[0] {
 		case "--agent":
@@ -57,11 +78,11 @@ func parse(client string, flags []string) (run Run, wait time.Duration, ok bool)
 		case "--home":
 			run.Home = value
 		case "--deadline":
-			deadline, err := time.ParseDuration(value)
-			if err != nil || deadline <= 0 {
+			given, err := time.ParseDuration(value)
+			if err != nil || given <= 0 {
 				return run, 0, false
 			}
-			wait = min(wait, deadline/2)
+			deadline = min(deadline, given)
 		default:
 			return run, 0, false
 		}
@@ -72,17 +93,17 @@ func parse(client string, flags []string) (run Run, wait time.Duration, ok bool)
 	if configs, err := os.UserConfigDir(); run.Home == "" && err == nil {
 		run.Home = configs + "/airlock"
 	}
-	return run, wait, len(flags) == 0 && client != "" && client[0] != '-'
+	return run, deadline, len(flags) == 0 && client != "" && client[0] != '-'
 }
 
 // ask returns as much of the gate's reply as there is.
-func ask(run Run) []byte {
+func ask(run Run, claimed *atomic.Bool) []byte {
 	gate, err := dial(run.Home + "/agent.sock")
 	if err != nil {
 		return nil
 	}
 	defer gate.Close()
-	if run.Input, err = input(); err != nil || run.send(gate) != nil {
+	if run.Input, err = input(); err != nil || claimed.Swap(true) || run.send(gate) != nil {
 		return nil
 	}
 	reply, _ := io.ReadAll(gate)
@@ -91,9 +112,14 @@ func ask(run Run) []byte {
 
 func exit(output []byte) {
 	if _, err := os.Stdout.Write(output); err != nil {
-		os.Exit(2) // every client takes this for a denial
+		deny(err.Error())
 	}
 	os.Exit(0)
+}
+
+func deny(cause string) {
+	_, _ = os.Stderr.WriteString("Airlock did not let this call run: " + cause + "\n")
+	os.Exit(2) // every client takes this for a denial
 }
 
 var input = sync.OnceValues(func() ([]byte, error) { return io.ReadAll(io.LimitReader(os.Stdin, maxInput)) })
