@@ -15,7 +15,7 @@ import (
 const maxInspectedBytes = 32 << 20
 
 var (
-	errDamaged = errors.New("the database is damaged; restore it from a backup, or move it and its -wal file away to start afresh")
+	errDamaged = errors.New("the database is damaged; restore it from a backup, or move it and its -wal and -tail files away to start afresh")
 	errForeign = errors.New("this is another program's database")
 	errNewer   = errors.New("a newer Airlock wrote this database; upgrade Airlock")
 )

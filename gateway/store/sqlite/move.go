@@ -2,6 +2,7 @@ package sqlite
 
 import (
 	"errors"
+	"fmt"
 	"os"
 	"time"
 
@@ -25,18 +26,24 @@ func (s *Store) KeepTail() error {
 	if err != nil {
 		return err
 	}
-	s.tail = &tail{file: file, number: moved, seq: s.head.Seq, move: time.AfterFunc(time.Hour, s.emptyTail)}
+	s.tail = &tail{file: file, number: moved, seq: s.head.Seq, move: time.AfterFunc(time.Hour, func() { _ = s.emptyTail() })} // the next commit reports a failure
 	s.tail.move.Stop()
 	return nil
 }
 
 // emptyTail leaves the records where they are if the database cannot take them, as on a full disk.
-func (s *Store) emptyTail() {
-	if frames, err := s.tailFrames(); len(frames) > 0 && err == nil {
-		if _, err := s.commit(gateway.Change{}); err != nil && s.tail != nil {
-			s.tail.stick()
-		}
+func (s *Store) emptyTail() error {
+	frames, err := s.tailFrames()
+	if len(frames) > 0 {
+		_, err = s.commit(gateway.Change{})
 	}
+	if err == nil {
+		return nil
+	}
+	if s.tail != nil {
+		s.tail.stick()
+	}
+	return fmt.Errorf("the newest records are still in %s: %w", s.tailPath, explained(err))
 }
 
 func (s *Store) tailFrames() ([]byte, error) {

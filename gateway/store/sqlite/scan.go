@@ -27,7 +27,7 @@ const (
 
 // Log implements [gateway.Store].
 func (s *Store) Log(ctx context.Context, q gateway.LogQuery) iter.Seq2[gateway.Entry, error] {
-	s.emptyTail()
+	unmoved := s.emptyTail()
 	// With no lower bound, a row slipped in before the first is seen too.
 	after, before := cmp.Or(q.After, math.MinInt64), cmp.Or(q.Before, math.MaxInt64)
 	text, cursor := "SELECT seq, CAST(body AS BLOB), hash FROM audit WHERE seq > ?1 AND seq < ?2", &after
@@ -45,8 +45,12 @@ func (s *Store) Log(ctx context.Context, q gateway.LogQuery) iter.Seq2[gateway.E
 	if q.NewestFirst {
 		text, cursor = text+" DESC", &before
 	}
+	var exhausted bool
 	like, since := likePattern(q.Containing), `{"time":"`+q.Since.UTC().Format(time.DateOnly+"T"+time.TimeOnly)
 	return readPages(s.walPath, func(size int) ([]gateway.Entry, bool, error) {
+		if exhausted { // what was read may not be all
+			return nil, false, unmoved
+		}
 		const usualBytes = 384
 		page, buffer := make([]gateway.Entry, 0, size), make([]byte, 0, size*usualBytes)
 		keep := func(column []byte) []byte {
@@ -59,7 +63,8 @@ func (s *Store) Log(ctx context.Context, q gateway.LogQuery) iter.Seq2[gateway.E
 			page = append(page, gateway.Entry{Seq: *cursor, Body: keep(body), Hash: keep(hash)})
 			return len(page) == size || len(buffer) > pageBytes || *cursor%milestone == 0, err
 		})
-		return page, more, err
+		exhausted = !more
+		return page, more || unmoved != nil && q.Before == 0, err
 	})
 }
 

@@ -83,7 +83,7 @@ func open(ctx context.Context, path string) (*Store, error) {
 // Close closes the database. The last process to do so folds the write-ahead log into it.
 func (s *Store) Close() error {
 	if s.tail != nil {
-		s.emptyTail()
+		_ = s.emptyTail() // or whoever opens the database next will
 		s.tail.file.Close()
 	}
 	s.mu.Lock()

@@ -55,7 +55,9 @@ func TestEachRecordOfTheTailIsMovedOnceAndInOrder(t *testing.T) {
 				case <-done:
 					return
 				case <-time.After(time.Millisecond):
-					store.emptyTail()
+					if err := store.emptyTail(); err != nil {
+						t.Error(err)
+					}
 				}
 			}
 		})
@@ -124,7 +126,9 @@ func TestATailThatCannotBeMovedTakesNoMore(t *testing.T) {
 	must(t, store.script("PRAGMA query_only=ON"))
 	store.mu.Unlock()
 	appendRecords(t, store, 1)
-	store.emptyTail()
+	if _, err := gateway.Verify(t.Context(), store); !strings.Contains(fmt.Sprint(err), "newest records are still in") {
+		t.Errorf("a log without its last record gave %v", err)
+	}
 	if _, err := store.Commit(t.Context(), gateway.Change{Records: []gateway.Record{{Event: "e", ID: "refused"}}}); err == nil {
 		t.Error("it was committed")
 	}
