@@ -71,6 +71,8 @@ func (b *countedBody) Read(into []byte) (int, error) {
 		}
 		_ = b.conn.SetReadDeadline(time.Now().Add(silenceLimit))
 		defer func() { _ = b.conn.SetReadDeadline(time.Time{}) }() // a held call's caller is silent
+	} else {
+		into = into[:min(int64(len(into)), smallBodyBytes+1-b.read)] // one read could bring all the rest
 	}
 	n, err := b.ReadCloser.Read(into)
 	if b.read += int64(n); err != nil {
