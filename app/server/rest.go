@@ -14,13 +14,14 @@ import (
 	"github.com/go-json-experiment/json/jsontext"
 
 	"github.com/airlock/airlock/gateway"
+	"github.com/airlock/airlock/gateway/detach"
 	"github.com/airlock/airlock/gateway/mcp"
 	"github.com/airlock/airlock/mobileapi"
 )
 
 // mountToolsAPI adds the REST routes to the tools, for agents that speak no MCP.
 func (s *Server) mountToolsAPI(routes *http.ServeMux, admit func(http.ResponseWriter, *http.Request, string) (string, bool)) {
-	for pattern, serve := range map[string]func(http.ResponseWriter, *http.Request, string) (any, int){
+	for pattern, serve := range map[string]func(http.ResponseWriter, *http.Request, string){
 		"GET /agents/{agent}/tools":         s.listTools,
 		"POST /agents/{agent}/tools/invoke": s.invokeTool,
 	} {
@@ -33,20 +34,23 @@ func (s *Server) mountToolsAPI(routes *http.ServeMux, admit func(http.ResponseWr
 				mobileapi.WriteError(w, &mobileapi.Error{Status: http.StatusNotFound, Code: "not_found", Message: "these routes are off for this agent; give it expose_tools_api: true"})
 				return
 			}
-			answer, status := serve(w, r, agent)
-			w.Header().Set("Content-Type", "application/json")
-			w.WriteHeader(status)
-			_ = json.MarshalWrite(w, answer, jsontext.AllowInvalidUTF8(true), jsontext.AllowDuplicateNames(true), jsontext.PreserveRawStrings(true)) // the caller has gone
+			serve(w, r, agent)
 		})
 	}
 }
 
-func (s *Server) listTools(_ http.ResponseWriter, r *http.Request, agent string) (any, int) {
+func writeAnswer(w http.ResponseWriter, status int, answer any) {
+	w.Header().Set("Content-Type", "application/json")
+	w.WriteHeader(status)
+	_ = json.MarshalWrite(w, answer, jsontext.AllowInvalidUTF8(true), jsontext.AllowDuplicateNames(true), jsontext.PreserveRawStrings(true)) // the caller has gone
+}
+
+func (s *Server) listTools(w http.ResponseWriter, r *http.Request, agent string) {
 	var tools []jsontext.Value
 	for _, listed := range s.mcp.Tools(r.Context(), agent) {
 		tools = append(tools, jsontext.Value(listed.JSON))
 	}
-	return map[string]any{"tools": tools}, http.StatusOK
+	writeAnswer(w, http.StatusOK, map[string]any{"tools": tools})
 }
 
 type invocation struct {
@@ -59,21 +63,26 @@ type invocation struct {
 	} `json:"metadata"`
 }
 
-func (s *Server) invokeTool(w http.ResponseWriter, r *http.Request, agent string) (any, int) {
+func (s *Server) invokeTool(w http.ResponseWriter, r *http.Request, agent string) {
 	started := time.Now()
 	call, err := readInvocation(w, r)
-	var result []byte
-	if call.Agent = agent; err == nil {
-		result, err = s.mcp.Call(r.Context(), call)
+	respond := func(result []byte, err error) {
+		answer := invocation{Error: fmt.Sprint(err)}
+		if pending, ok := errors.AsType[*gateway.PendingError](err); ok {
+			answer.Data, answer.Error = result, "the call has not run: it waits for approval, as request "+pending.ID+"; send it again to go on"
+		} else if err == nil {
+			answer = invocationOf(result, s.isBuiltin(call.Tool))
+		}
+		answer.Metadata.DurationMs = time.Since(started).Milliseconds()
+		writeAnswer(w, statusOf(err), answer)
 	}
-	answer, status := invocation{Error: fmt.Sprint(err)}, statusOf(err)
-	if pending, ok := errors.AsType[*gateway.PendingError](err); ok {
-		answer.Data, answer.Error = result, "the call has not run: it waits for approval, as request "+pending.ID+"; send it again to go on"
-	} else if err == nil {
-		answer = invocationOf(result, s.isBuiltin(call.Tool))
+	if call.Agent = agent; err != nil {
+		respond(nil, err)
+	} else if finish, held := s.mcp.Begin(r.Context(), call); held {
+		detach.Finish(w, func() { respond(finish()) })
+	} else {
+		respond(finish())
 	}
-	answer.Metadata.DurationMs = time.Since(started).Milliseconds()
-	return answer, status
 }
 
 func readInvocation(w http.ResponseWriter, r *http.Request) (call gateway.Call, err error) {

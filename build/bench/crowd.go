@@ -60,11 +60,11 @@ func benchCrowd(ctx context.Context, b *bench) error {
 }
 
 func (b *bench) withCrowd(ctx context.Context, way wayIn, measure func(c *crowd, b *bench, what string) error) error {
-	config := "agents:\n"
+	config := []byte("agents:\n")
 	for i := range crowdAgents {
-		config += fmt.Sprintf("  agent%d: {token: \"${AGENT_TOKEN}agent%[1]d\", default: ask, expose_tools_api: true, exec: {default: ask}}\n", i)
+		config = fmt.Appendf(config, "  agent%d: {token: \"${AGENT_TOKEN}agent%[1]d\", default: ask, expose_tools_api: true, exec: {default: ask}}\n", i)
 	}
-	gate, err := b.startFilesGate(ctx, config)
+	gate, err := b.startFilesGate(ctx, string(config))
 	if err != nil {
 		return err
 	}

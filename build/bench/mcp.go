@@ -60,7 +60,7 @@ agents: {bench: {token: "${AGENT_TOKEN}", allow: [echo/echo]}}`, echo))
 	bare := &contender{args: []string{"-url", relayURL}}
 	overHTTP := &contender{name: "MCP over HTTP", args: []string{"-url", gate.agentURL + "/agents/bench/mcp", "-token", gate.agentToken, "-tool", "echo_echo"}}
 	rest := []*contender{{name: "MCP over stdio", args: []string{"-stdio", stdio, "-tool", "echo_echo", "-idle", "0"}}}
-	for _, url := range strings.Fields(os.Getenv("PEER")) {
+	for url := range strings.FieldsSeq(os.Getenv("PEER")) {
 		rest = append(rest, &contender{name: url, args: []string{"-url", url, "-token", os.Getenv("PEER_TOKEN"), "-tool", cmp.Or(os.Getenv("PEER_TOOL"), "echo")}})
 	}
 	for range rounds {

@@ -14,7 +14,7 @@ type Detacher interface {
 }
 
 // Finish is the last thing that a handler does. It has rest complete the response:
-// later if w allows that, and otherwise now.
+// later if w allows that, which costs the connection, and otherwise now.
 func Finish(w http.ResponseWriter, rest func()) {
 	if d, ok := w.(Detacher); !ok || !d.Detach(rest) {
 		rest()

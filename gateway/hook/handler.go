@@ -51,13 +51,17 @@ func (h *Handler) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 		writeAnswer(w, denial(err))
 		return
 	}
-	stop := func() {}
+	var stop func() // nil unless the call is held
 	finish := h.begin(r.Context(), q, t, gateway.Deferred(), gateway.OnHold(func(id string) { stop = announceHold(w, id) }))
-	detach.Finish(w, func() {
-		a := finish()
-		stop()
-		writeAnswer(w, a)
-	})
+	if stop == nil {
+		writeAnswer(w, finish())
+		return
+	}
+	await := func() answer {
+		defer stop()
+		return finish()
+	}
+	detach.Finish(w, func() { writeAnswer(w, await()) })
 }
 
 func writeAnswer(w io.Writer, a answer) {

@@ -17,6 +17,12 @@ var ErrUnknownTool = errors.New("unknown tool")
 // isError, or else why there is none: [ErrUnknownTool], an error of the gate's, or
 // the upstream's refusal. A [*gateway.PendingError] comes with what an MCP client would be told.
 func (g *Gateway) Call(ctx context.Context, call gateway.Call) (json.RawMessage, error) {
+	finish, _ := g.Begin(ctx, call)
+	return finish()
+}
+
+// Begin is [Gateway.Call] in two steps. If the call is held, finish does the waiting. Call it once.
+func (g *Gateway) Begin(ctx context.Context, call gateway.Call) (finish func() (json.RawMessage, error), held bool) {
 	if len(call.Args) == 0 {
 		call.Args = []byte("{}")
 	}
@@ -26,13 +32,15 @@ func (g *Gateway) Call(ctx context.Context, call gateway.Call) (json.RawMessage,
 	c := &caller{owner: owner{agent: call.Agent, session: call.Session, project: call.Project}, gateway: g, mayDefer: true}
 	c.reply.Store(new(reply))
 	result, err := g.call(ctx, c, call, nil)
-	if c.deferred != nil { // waiting here, less deep, lets the collector shrink the stack
-		result, err = c.deferred()
-	}
-	if err == nil && !result.isResult() {
-		return nil, result.err()
-	}
-	return result.value, err
+	return func() (json.RawMessage, error) {
+		if c.deferred != nil {
+			result, err = c.deferred()
+		}
+		if err == nil && !result.isResult() {
+			return nil, result.err()
+		}
+		return result.value, err
+	}, c.deferred != nil
 }
 
 func (g *Gateway) callTool(ctx context.Context, c *caller, params object) (answer, error) {

@@ -51,14 +51,18 @@ func (g *Gateway) serveRequest(w http.ResponseWriter, r *http.Request, agent str
 		writeJSON(w, http.StatusBadRequest, errorResponse(id, why))
 		return
 	}
-	ctx, done := g.calls.track(r.Context(), newCallKey(r, agent, id))
+	ctx, untrack := g.calls.track(r.Context(), newCallKey(r, agent, id))
 	c := g.newCaller(r, agent, message)
+	reply := newReply(w, id, metaOf(message).find("progressToken").value, c.stateless)
+	done := func() {
+		reply.abandon()
+		untrack()
+	}
 	defer func() {
 		if c.deferred == nil {
 			done()
 		}
 	}()
-	reply := newReply(w, id, metaOf(message).find("progressToken").value, c.stateless)
 	c.reply.Store(reply)
 	c.mayDefer = true
 

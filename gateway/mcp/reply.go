@@ -138,6 +138,13 @@ func (r *reply) answer(a answer) {
 // drop ends a cancelled call. A client takes a response to one for a fault.
 func (r *reply) drop() { r.finish(http.StatusOK, nil) }
 
+// abandon keeps the heartbeat from outliving a handler that panicked.
+func (r *reply) abandon() {
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	r.w = nil
+}
+
 func (r *reply) finish(status int, response []byte) {
 	r.mu.Lock()
 	defer r.mu.Unlock()

@@ -10,12 +10,16 @@ import (
 // one is mostly its own, and is accounted for by handlers that must not return early.
 const largestDetached = 64 << 10
 
-// Detach implements detach.Detacher, for a response that has been flushed.
+// Detach implements detach.Detacher.
 func (r *response) Detach(rest func()) bool {
-	if length := r.fast.Request.Header.ContentLength(); r.out == nil || length < 0 || length > largestDetached {
+	if length := r.fast.Request.Header.ContentLength(); length < 0 || length > largestDetached {
 		return false
 	}
-	r.rest = rest
+	if r.rest = rest; r.out == nil {
+		own := new(fasthttp.ResponseHeader)
+		r.head.CopyTo(own)
+		r.head = own
+	}
 	return true
 }
 
@@ -32,4 +36,5 @@ func (s *Server) resume(x *exchange) {
 	defer s.forget(x.conn)
 	defer func() { s.end(x, recover()) }()
 	x.rest()
+	x.Flush() // fasthttp no longer will
 }

@@ -3,6 +3,7 @@ package quickhttp
 import (
 	"context"
 	"errors"
+	"fmt"
 	"io"
 	"net/http"
 	"testing"
@@ -71,4 +72,16 @@ func TestADetachedRequestEndsWithItsClient(t *testing.T) {
 func TestADetachedPanicCutsTheResponseShort(t *testing.T) {
 	_, address, _ := detaching(t, func(http.ResponseWriter, *http.Request) { panic("broken") })
 	dial(t, address, postNothing).expect(t, "cut short")
+}
+
+func TestADetachedResponseMayStillChooseItsStatus(t *testing.T) {
+	_, address := start(t, func(w http.ResponseWriter, r *http.Request) {
+		detach.Finish(w, func() {
+			time.Sleep(2 * watchDelay)
+			w.Header().Set("X-Said", "a person")
+			w.WriteHeader(http.StatusForbidden)
+			fmt.Fprint(w, " denied it ", r.Context().Err())
+		})
+	})
+	dial(t, address, postNothing).expect(t, "403 a person denied it <nil>")
 }

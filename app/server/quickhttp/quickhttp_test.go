@@ -176,13 +176,18 @@ func TestAContextEndsWhenItsClientLeaves(t *testing.T) {
 	for name, request := range map[string]string{
 		"with a body": post("/", "{}"),
 		"streaming":   post("/?flush", "{}"),
+		"body unread": post("/unread", "{}"),
 		"with none":   "GET / HTTP/1.1\r\nHost: gate\r\n\r\n",
 		"chunked":     "POST / HTTP/1.1\r\nHost: gate\r\nTransfer-Encoding: chunked\r\n\r\n2\r\n{}\r\n0\r\n\r\n",
 	} {
 		t.Run(name, func(t *testing.T) {
 			began, ended := make(chan struct{}), make(chan struct{})
 			_, address := start(t, func(w http.ResponseWriter, r *http.Request) {
-				describe(w, r)
+				if r.URL.Path == "/unread" {
+					w.(http.Flusher).Flush()
+				} else {
+					describe(w, r)
+				}
 				close(began)
 				<-r.Context().Done()
 				close(ended)

@@ -30,7 +30,7 @@ func (s *Server) handle(fast *fasthttp.RequestCtx) {
 	clear(c.answer)
 	x := &exchange{watch: watch{lookout: &s.lookout, conn: c, cancel: cancel}}
 	x.body = body{stream: fast.RequestBodyStream(), left: r.ContentLength, watch: &x.watch}
-	x.response = response{fast: fast, header: c.answer, watch: &x.watch, chunked: fast.Request.Header.IsHTTP11()}
+	x.response = response{fast: fast, head: &fast.Response.Header, header: c.answer, watch: &x.watch, chunked: fast.Request.Header.IsHTTP11()}
 	if r.RemoteAddr, r.Body = c.remote, &x.body; r.ContentLength == 0 {
 		r.Body = http.NoBody
 		x.soon()
@@ -48,7 +48,7 @@ func (s *Server) handle(fast *fasthttp.RequestCtx) {
 // end completes an exchange, or drops it if its handler panicked with failure.
 func (s *Server) end(x *exchange, failure any) {
 	defer x.cancel()
-	if !x.stop() && x.out == nil {
+	if !x.stop() && x.fast != nil {
 		x.fast.SetConnectionClose()
 	}
 	if failure == nil {

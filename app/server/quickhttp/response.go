@@ -14,6 +14,7 @@ const lastChunk = "0\r\n\r\n"
 // returns, unless it is flushed: then it goes out in chunks and ends the connection.
 type response struct {
 	fast   *fasthttp.RequestCtx
+	head   *fasthttp.ResponseHeader // fast's, unless detached
 	header http.Header
 	watch  *watch
 	// chunked is false for HTTP/1.0, which is what nginx speaks to a server unless told otherwise.
@@ -32,10 +33,10 @@ func (r *response) WriteHeader(status int) {
 		return
 	}
 	r.started = true
-	r.fast.SetStatusCode(status)
+	r.head.SetStatusCode(status)
 	for name, values := range r.header {
 		for _, value := range values {
-			r.fast.Response.Header.Add(name, value)
+			r.head.Add(name, value)
 		}
 	}
 }
@@ -57,7 +58,7 @@ func (r *response) FlushError() error {
 	if r.out == nil {
 		r.WriteHeader(http.StatusOK)
 		r.watch.now()
-		head := &r.fast.Response.Header
+		head := r.head
 		if head.SetContentLength(-1); !r.chunked {
 			head.Del("Transfer-Encoding")
 		}

@@ -33,6 +33,9 @@ func (w *watch) soon() {
 	l := w.lookout
 	l.mu.Lock()
 	defer l.mu.Unlock()
+	if w.stray != nil {
+		return
+	}
 	if l.due == nil {
 		l.due = map[*watch]struct{}{}
 		time.AfterFunc(watchDelay, l.startAll)
@@ -49,11 +52,11 @@ func (l *lookout) startAll() {
 	l.due = nil
 }
 
-// now starts the watch if it is due.
+// now starts the watch, which discards any of the request's body that is still to come.
 func (w *watch) now() {
 	w.lookout.mu.Lock()
 	defer w.lookout.mu.Unlock()
-	if _, due := w.lookout.due[w]; due {
+	if w.stray == nil {
 		delete(w.lookout.due, w)
 		w.start()
 	}
