@@ -24,7 +24,7 @@ import (
 const (
 	crowdAgents    = gateway.MaxPending / gateway.MaxPendingPerAgent
 	crowdStreams   = 100 // one in ten is a WebSocket
-	crowdDecisions = 300
+	crowdDecisions = 1000
 	crowdLimit     = 400 << 20
 	releaseLimit   = 10 * time.Millisecond
 	crowdPatience  = 2 * time.Minute

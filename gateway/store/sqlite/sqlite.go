@@ -32,6 +32,7 @@ type Store struct {
 	statements map[string]*sql.Stmt // prepared on writer
 	head       gateway.Entry        // the last entry that this store has seen
 	wipe       *time.Timer          // set while the files may hold dropped arguments
+	wipeAsked  time.Time
 	closed     bool
 }
 

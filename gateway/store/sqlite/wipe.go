@@ -5,16 +5,24 @@ import (
 	"time"
 )
 
-// wipeDelay lets one wipe serve a burst of requests, after their calls are released.
-const wipeDelay = 250 * time.Millisecond
+// A wipe holds up other writes for several syncs, so it waits for a lull of wipeDelay
+// in the requests that end, but no longer than longestWipeDelay.
+const (
+	wipeDelay        = 250 * time.Millisecond
+	longestWipeDelay = 3 * time.Second
+)
 
 // wipeSoon arranges for dropped arguments to leave the files. secure_delete
 // zeroes them in the database, but the write-ahead log keeps the old pages.
 // The caller holds s.mu.
 func (s *Store) wipeSoon() {
 	if s.wipe != nil {
+		if time.Since(s.wipeAsked) < longestWipeDelay-wipeDelay && s.wipe.Stop() {
+			s.wipe.Reset(wipeDelay)
+		}
 		return
 	}
+	s.wipeAsked = time.Now()
 	s.wipe = time.AfterFunc(wipeDelay, func() {
 		s.mu.Lock()
 		defer s.mu.Unlock()
