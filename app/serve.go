@@ -10,6 +10,7 @@ import (
 
 	"github.com/airlock/airlock/app/home"
 	"github.com/airlock/airlock/app/server"
+	"github.com/airlock/airlock/app/server/memory"
 	"github.com/airlock/airlock/gateway/channel"
 )
 
@@ -28,6 +29,7 @@ func serveCommand() *cobra.Command {
 			if err != nil {
 				return err
 			}
+			go memory.GiveBack(ctx) // in the desktop app, WebKit dwarfs what this could save
 			agents, dashboard, management := gate.URLs()
 			log.Info("the gate is up", "agents", agents, "dashboard", dashboard, "management", management)
 			// A link in a log file would be a way in for whoever reads the log.

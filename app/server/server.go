@@ -115,7 +115,7 @@ func (s *Server) start(ctx context.Context, configPath string) error {
 	}
 	s.keepLog()
 	s.workers.Go(func() { s.watch(path, saved) })
-	s.workers.Go(func() { memory.Tend(s.running) })
+	memory.Pace(s.running)
 	if loaded.RedisURL != "" {
 		s.workers.Go(s.followTokens)
 	}

@@ -25,18 +25,24 @@ const (
 	// It keeps up to smallEnough, since what it gives back makes the next call slower,
 	// and also what it could not give back last time, with some slack.
 	smallEnough, slack = 36 << 20, 4 << 20
+	// comeBack is the most of its own file that an idle gate reads in again.
+	comeBack = 16 << 20
 )
 
 // Nothing reads the samples of allocations, and taking them slows every call.
 func init() { runtime.MemProfileRate = 0 }
 
-// Tend paces the garbage collector, unless GOGC does, and gives memory back
-// whenever the process falls idle. It returns when ctx ends.
-func Tend(ctx context.Context) {
+// Pace sets how often the garbage collector runs until ctx ends, unless GOGC does.
+func Pace(ctx context.Context) {
 	if os.Getenv("GOGC") == "" {
 		pace(ctx)
 	}
+}
+
+// GiveBack returns memory to the system whenever the process falls idle, until ctx ends.
+func GiveBack(ctx context.Context) {
 	var kept uint64
+	var gave bool
 	for wait := firstLook; ; wait = min(2*wait, lookInterval) {
 		before := allocated()
 		select {
@@ -44,11 +50,13 @@ func Tend(ctx context.Context) {
 			return
 		case <-time.After(wait):
 		}
-		if allocated()-before < idleBytes && resident() > max(smallEnough, kept+slack) {
+		if gave { // by now the pages that it needs are back
+			kept, gave = min(resident(), kept+comeBack), false
+		} else if allocated()-before < idleBytes && resident() > max(smallEnough, kept+slack) {
 			runtime.GC() // pools keep what they hold through one collection
 			debug.FreeOSMemory()
 			unmapProgram()
-			kept = resident()
+			kept, gave = resident(), true
 		}
 	}
 }
