@@ -3,6 +3,7 @@ import { type ChildProcess, execFile, spawn } from "node:child_process";
 import { once } from "node:events";
 import { existsSync, mkdirSync, mkdtempSync, readFileSync, realpathSync, rmSync, writeFileSync } from "node:fs";
 import { type IncomingMessage, request } from "node:http";
+import { connect } from "node:net";
 import { tmpdir } from "node:os";
 import { join } from "node:path";
 import { text as readText } from "node:stream/consumers";
@@ -115,6 +116,13 @@ export class Gate {
     await until("the gate to start", () => {
       if (child.exitCode !== null) throw new Error(`the gate exited:\n${this.log}`);
       return existsSync(join(this.home, "gate.json")) && this.running.pid === child.pid && this.running.agentUrl;
+    });
+    // The sockets open just after gate.json is written.
+    await until("the gate's socket", async () => {
+      const socket = connect(join(this.home, "agent.sock"));
+      const opened = await once(socket, "connect").catch(() => undefined);
+      socket.destroy();
+      return opened;
     });
   }
 
