@@ -7,6 +7,7 @@ import (
 	"sync/atomic"
 	"time"
 
+	"github.com/airlock/airlock/app/server/quickhttp"
 	"github.com/airlock/airlock/gateway"
 	"github.com/airlock/airlock/gateway/token"
 	"github.com/airlock/airlock/mobileapi"
@@ -14,7 +15,8 @@ import (
 
 const (
 	// smallBodyBytes are never counted, so ordinary calls pass whatever else comes in.
-	smallBodyBytes = 64 << 10
+	// A body that is counted must not be detached, since its share ends with the handler.
+	smallBodyBytes = quickhttp.LargestDetached
 	// largestBodyBytes is a call with the most generous of the envelopes.
 	largestBodyBytes = gateway.MaxCallBytes + 1<<20
 	// intakeBytes is a full queue, and room for four more of the largest calls.

@@ -6,13 +6,13 @@ import (
 	"github.com/valyala/fasthttp"
 )
 
-// largestDetached is the largest body whose request may be detached. The memory of a larger
+// LargestDetached is the largest body whose request may be detached. The memory of a larger
 // one is mostly its own, and is accounted for by handlers that must not return early.
-const largestDetached = 64 << 10
+const LargestDetached = 64 << 10
 
 // Detach implements detach.Detacher.
 func (r *response) Detach(rest func()) bool {
-	if length := r.fast.Request.Header.ContentLength(); length < 0 || length > largestDetached {
+	if length := r.fast.Request.Header.ContentLength(); length < 0 || length > LargestDetached {
 		return false
 	}
 	if r.rest = rest; r.out == nil {

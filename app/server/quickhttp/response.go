@@ -58,13 +58,12 @@ func (r *response) FlushError() error {
 	if r.out == nil {
 		r.WriteHeader(http.StatusOK)
 		r.watch.now()
-		head := r.head
-		if head.SetContentLength(-1); !r.chunked {
-			head.Del("Transfer-Encoding")
+		if r.head.SetContentLength(-1); !r.chunked {
+			r.head.Del("Transfer-Encoding")
 		}
-		head.SetConnectionClose()
+		r.head.SetConnectionClose()
 		r.out = bufio.NewWriterSize(r.watch.conn, 1<<10)
-		_ = head.Write(r.out) // its errors last until Flush
+		_ = r.head.Write(r.out) // its errors last until Flush
 		_, _ = r.Write(r.unsent)
 		r.unsent = nil
 	}
